@@ -1,0 +1,50 @@
+"""The `jaxlang` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from jaxlang.cli import evaluate, train
+from jaxlang.errors import JaxlangError
+
+_COMMANDS = {"train": train, "eval": evaluate}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise JaxlangError(f"{message}; see {self.prog} --help")
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(prog="jaxlang", description="Fast character-level text models.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and "overrides" not in arguments:
+        parser.error(f"unknown argument {rest[0]}")
+    arguments.overrides = rest
+    return arguments
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = _parse(argv)
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all it wants. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (JaxlangError, OSError) as error:
+        print("error:", *str(error).splitlines(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt as stop:
+        print(f"stopped: {stop}" if stop.args else "stopped", file=sys.stderr)
+        return 130
+    return 0

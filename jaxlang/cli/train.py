@@ -1,0 +1,29 @@
+"""Train a model from a config, or resume its run."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", required=True, help="a shipped config's name, or a path")
+    parser.add_argument("--workdir", help="the run's folder (default: runs/ and the config's name)")
+    parser.add_argument("--json", action="store_true", help="print the evaluation as JSON")
+    parser.epilog = "Any field can be set too, as in --config.train.batch_size=128."
+    parser.set_defaults(overrides=[])
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from jaxlang.cli.overrides import with_overrides
+    from jaxlang.config import load_config
+
+    config = with_overrides(load_config(arguments.config), arguments.overrides)
+    config.check()
+
+    from jaxlang.cli.runtime import set_up_jax
+    from jaxlang.cli.terminal import print_evaluation, showing_progress
+    from jaxlang.runs import train
+
+    with showing_progress():
+        set_up_jax()
+        evaluation = train(config, arguments.workdir or Path("runs", Path(arguments.config).stem))
+    print_evaluation(evaluation, arguments.json, tables=1)

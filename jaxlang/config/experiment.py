@@ -1,0 +1,93 @@
+"""A whole experiment, and how it is read from a config file or from saved JSON."""
+
+import dataclasses
+import os
+import runpy
+import traceback
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from jaxlang.config.data import WordData
+from jaxlang.config.fields import Section, count
+from jaxlang.config.models import ClassifierConfig
+from jaxlang.config.training import TrainConfig
+from jaxlang.errors import JaxlangError
+
+Data = TypeVar("Data", bound=Section)
+Model = TypeVar("Model", bound=Section)
+
+
+@dataclasses.dataclass(slots=True)
+class Config(Section, Generic[Data, Model]):
+    """The class of `data` chooses the task, and the class of `model` the architecture."""
+
+    kind = "experiment"
+
+    data: Data
+    model: Model
+    train: TrainConfig = dataclasses.field(default_factory=TrainConfig)
+    seed: int = count(0, least=0)
+
+    def conflict(self) -> str | None:
+        if isinstance(self.data, WordData) != isinstance(self.model, ClassifierConfig):
+            return f"a {self.model.kind} model cannot train on {self.data.kind} data"
+        return None
+
+
+def shipped_configs() -> dict[str, Path]:
+    package = Path(__file__).parents[1]
+    # A wheel carries configs/ inside the package; a checkout has it alongside.
+    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    return {path.stem: path for path in sorted(folder.glob("*.py"))}
+
+
+def load_config(source: str | os.PathLike[str]) -> Config:
+    """A shipped config by name, or what `get_config()` returns in the Python file at a path.
+
+    >>> load_config("cnn").model.widths
+    (3, 4, 5)
+    """
+    shipped = shipped_configs()
+    path = shipped.get(os.fspath(source), Path(source))
+    if not path.is_file():
+        raise JaxlangError(f"{source}: no such config file; shipped configs: {', '.join(shipped)}")
+    try:
+        config = runpy.run_path(str(path)).get("get_config", lambda: None)()
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((f":{f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")
+        raise JaxlangError(f"{path}{line}: {type(error).__name__}: {error}") from error
+    if not isinstance(config, Config):
+        raise JaxlangError(f"{path}: must define get_config(), which returns a Config")
+    return config
+
+
+def to_dict(section: Section) -> dict[str, Any]:
+    """The settings as JSON values."""
+    plain: dict[str, Any] = {"kind": section.kind}
+    for field in dataclasses.fields(section):
+        match getattr(section, field.name):
+            case Section() as inner:
+                plain[field.name] = to_dict(inner)
+            case os.PathLike() as path:
+                plain[field.name] = os.fspath(path)
+            case tuple() as items:
+                plain[field.name] = list(items)
+            case value:
+                plain[field.name] = value
+    return plain
+
+
+def from_dict(plain: dict[str, Any]) -> Any:
+    """The inverse of `to_dict`. A field that is absent takes its default."""
+    sections = {kind.kind: kind for kind in Section.__subclasses__() if "__slots__" in vars(kind)}
+    section = sections[plain["kind"]]
+    return section(
+        **{name: _revive(name, value) for name, value in plain.items() if name != "kind"}
+    )
+
+
+def _revive(name: str, value: Any) -> Any:
+    if name in ("data", "model", "train"):
+        return from_dict(value)
+    return tuple(value) if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""From files and word lists to arrays. Nothing here imports JAX."""

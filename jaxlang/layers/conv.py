@@ -1,0 +1,44 @@
+"""The convolutional encoder."""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from jaxlang.config import CNNConfig
+from jaxlang.layers.basic import normal, uniform
+from jaxlang.ops.convolution import ngram_convolution
+from jaxlang.ops.embedding import Lookup
+
+
+class NgramConv(nnx.Module):
+    """`filters` filters of each width, then a ReLU."""
+
+    def __init__(self, inputs: int, filters: int, widths: tuple[int, ...], rngs: nnx.Rngs) -> None:
+        self.kernels = nnx.List([uniform(rngs, (w, inputs, filters), w * inputs) for w in widths])
+        self.bias = nnx.Param(jnp.zeros(filters * len(widths)))
+
+    def __call__(
+        self, inputs: Lookup, mask: Bool[Array, "batch time"]
+    ) -> Float[Array, "batch time features"]:
+        kernels = [kernel[...] for kernel in self.kernels]
+        return jax.nn.relu(ngram_convolution(inputs, kernels, mask) + self.bias[...])
+
+
+class ConvEncoder(nnx.Module):
+    def __init__(self, vocabulary_size: int, config: CNNConfig, rngs: nnx.Rngs) -> None:
+        self.width = config.filters * len(config.widths)
+        self.embedding = normal(rngs, (vocabulary_size, config.embedding))
+        inputs = [config.embedding] + [self.width] * (config.depth - 1)
+        self.layers = nnx.List([NgramConv(n, config.filters, config.widths, rngs) for n in inputs])
+
+    def __call__(
+        self,
+        tokens: Int[Array, "batch time"],
+        mask: Bool[Array, "batch time"],
+        key: PRNGKeyArray | None = None,
+    ) -> Float[Array, "batch time width"]:
+        x = Lookup(self.embedding[...], tokens)
+        for layer in self.layers:
+            x = Lookup(layer(x, mask))
+        return x.dense()

@@ -1,0 +1,98 @@
+"""The recurrent encoder: one-way stacks that meet only at the top."""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from jaxlang.config import RecurrentConfig
+from jaxlang.layers.basic import normal, rematerialised, uniform
+from jaxlang.ops.cells import CELLS
+from jaxlang.ops.dropout import dropout, split
+from jaxlang.ops.embedding import Lookup
+from jaxlang.ops.recurrence import recurrence
+
+States = Float[Array, "batch time width"]
+
+
+class RecurrentLayer(nnx.Module):
+    """A GRU or an LSTM in one direction, with PyTorch's two biases."""
+
+    def __init__(self, cell: str, inputs: int, width: int, reverse: bool, rngs: nnx.Rngs) -> None:
+        self.cell, self.reverse = cell, reverse
+        gates = CELLS[cell].gates * width
+        self.input_kernel = uniform(rngs, (inputs, gates), width)
+        self.input_bias = nnx.Param(jnp.zeros(gates))
+        self.state_kernel = uniform(rngs, (width, gates), width)
+        self.state_bias = nnx.Param(jnp.zeros(gates))
+
+    def __call__(self, inputs: Lookup, mask: Bool[Array, "batch time"]) -> States:
+        drive = inputs.project(self.input_kernel[...], self.input_bias[...])
+        kernel, bias = self.state_kernel[...], self.state_bias[...]
+        return recurrence(CELLS[self.cell], drive, kernel, bias, mask, reverse=self.reverse)
+
+
+class RecurrentStack(nnx.Module):
+    """Layers that all read in one direction, with dropout between them."""
+
+    def __init__(self, config: RecurrentConfig, reverse: bool, rngs: nnx.Rngs) -> None:
+        self.dropout, self.remat = config.dropout, config.remat
+        inputs = [config.embedding] + [config.width] * (config.depth - 1)
+        self.layers = nnx.List(
+            [RecurrentLayer(config.cell, n, config.width, reverse, rngs) for n in inputs]
+        )
+
+    def __call__(
+        self, inputs: Lookup, mask: Bool[Array, "batch time"], key: PRNGKeyArray | None
+    ) -> States:
+        first, *others = (rematerialised(layer, self.remat) for layer in self.layers)
+        x = first(inputs, mask)
+        for layer, layer_key in zip(others, split(key, len(others)), strict=True):
+            x = layer(Lookup(dropout(x, self.dropout, layer_key)), mask)
+        return x
+
+
+class Merge(nnx.Module):
+    """Joins the directions by concatenation, sum, mean, or a learned convex combination."""
+
+    def __init__(self, kind: str, sides: int) -> None:
+        self.kind = kind
+        self.logits = nnx.Param(jnp.zeros(sides)) if kind == "weighted" else None
+
+    def __call__(self, sides: list[Array]) -> Array:
+        if self.kind == "concat":
+            return jnp.concatenate(sides, axis=-1)
+        if self.logits is not None:
+            return jnp.tensordot(jax.nn.softmax(self.logits[...]), jnp.stack(sides), axes=1)
+        total = jnp.stack(sides).sum(0)
+        return total / len(sides) if self.kind == "mean" else total
+
+
+class RecurrentEncoder(nnx.Module):
+    def __init__(self, vocabulary_size: int, config: RecurrentConfig, rngs: nnx.Rngs) -> None:
+        self.reversed = {"forward": (False,), "backward": (True,), "both": (False, True)}[
+            config.direction
+        ]
+        self.width = config.width * (len(self.reversed) if config.merge == "concat" else 1)
+        self.embedding = normal(rngs, (vocabulary_size, config.embedding))
+        self.stacks = nnx.List([RecurrentStack(config, reverse, rngs) for reverse in self.reversed])
+        self.merge = Merge(config.merge, len(self.reversed))
+
+    def sides(
+        self,
+        tokens: Int[Array, "batch time"],
+        mask: Bool[Array, "batch time"],
+        key: PRNGKeyArray | None = None,
+    ) -> list[States]:
+        """Each direction's states. They have seen their own position and one side of it."""
+        inputs = Lookup(self.embedding[...], tokens)
+        keys = split(key, len(self.stacks))
+        return [stack(inputs, mask, k) for stack, k in zip(self.stacks, keys, strict=True)]
+
+    def __call__(
+        self,
+        tokens: Int[Array, "batch time"],
+        mask: Bool[Array, "batch time"],
+        key: PRNGKeyArray | None = None,
+    ) -> States:
+        return self.merge(self.sides(tokens, mask, key))

@@ -1,0 +1,73 @@
+"""The Transformer encoder, normalised after each residual as in the original."""
+
+import numpy as np
+from flax import nnx
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from jaxlang.config import TransformerConfig
+from jaxlang.layers.attention import SelfAttention
+from jaxlang.layers.basic import layer_norm, linear, normal, rematerialised
+from jaxlang.ops.dropout import dropout, split
+from jaxlang.ops.embedding import look_up
+from jaxlang.ops.feed_forward import FeedForwardWeights, feed_forward
+
+
+def sinusoids(length: int, width: int) -> np.ndarray:
+    channel = np.arange(width)
+    angles = np.arange(length)[:, None] / 10_000 ** (channel // 2 * 2 / width)
+    return np.where(channel % 2, np.cos(angles), np.sin(angles))
+
+
+class TransformerLayer(nnx.Module):
+    def __init__(self, config: TransformerConfig, rngs: nnx.Rngs) -> None:
+        self.dropout = config.dropout
+        self.attention = SelfAttention(config.width, config.heads, config.dropout, rngs)
+        self.attention_norm = layer_norm(config.width, rngs)
+        self.expand = linear(config.width, config.feed_forward, rngs)
+        self.contract = linear(config.feed_forward, config.width, rngs)
+        self.output_norm = layer_norm(config.width, rngs)
+
+    def __call__(
+        self,
+        x: Float[Array, "batch time width"],
+        mask: Bool[Array, "batch time"],
+        key: PRNGKeyArray | None,
+    ) -> Float[Array, "batch time width"]:
+        keys, rate = split(key, 4), self.dropout
+        x = self.attention_norm(x + dropout(self.attention(x, mask, keys[0]), rate, keys[1]))
+        weights = self.expand.kernel, self.expand.bias, self.contract.kernel, self.contract.bias
+        block = FeedForwardWeights(*(weight[...] for weight in weights if weight is not None))
+        hidden = feed_forward(block, x, mask, rate, keys[2])
+        return self.output_norm(x + dropout(hidden, rate, keys[3]))
+
+
+class TransformerEncoder(nnx.Module):
+    def __init__(
+        self, vocabulary_size: int, length: int, config: TransformerConfig, rngs: nnx.Rngs
+    ) -> None:
+        self.width, self.remat = config.width, config.remat
+        self.sinusoidal = config.positions == "sinusoidal"
+        # Stored small and scaled up when read, so that Adam's steps move them as fast as the rest.
+        scale = config.width**-0.5
+        self.embedding = normal(rngs, (vocabulary_size, config.width), scale)
+        learned = config.positions == "learned"
+        self.positions = normal(rngs, (length, config.width), scale) if learned else None
+        self.layers = nnx.List([TransformerLayer(config, rngs) for _ in range(config.depth)])
+
+    def __call__(
+        self,
+        tokens: Int[Array, "batch time"],
+        mask: Bool[Array, "batch time"],
+        key: PRNGKeyArray | None = None,
+    ) -> Float[Array, "batch time width"]:
+        time = tokens.shape[1]
+        x = look_up(self.embedding[...], tokens) * self.width**0.5
+        if self.positions is not None:
+            # Padding may run past the table; later positions reuse its last row.
+            rows = np.minimum(np.arange(time), len(self.positions[...]) - 1)
+            x += self.positions[...][rows] * self.width**0.5
+        elif self.sinusoidal:
+            x += sinusoids(time, self.width).astype(x.dtype)
+        for layer, layer_key in zip(self.layers, split(key, len(self.layers)), strict=True):
+            x = rematerialised(layer, self.remat)(x, mask, layer_key)
+        return x

@@ -1,0 +1,118 @@
+"""Word classifiers: an encoder, pooling over positions, and a linear head."""
+
+from flax import nnx
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from jaxlang.config import CNNConfig, RecurrentConfig, TransformerConfig
+from jaxlang.data.vocabulary import PAD
+from jaxlang.layers.basic import batch_norm, linear
+from jaxlang.layers.conv import ConvEncoder
+from jaxlang.layers.pooling import Pooling, last_pool
+from jaxlang.layers.recurrent import RecurrentEncoder
+from jaxlang.layers.transformer import TransformerEncoder
+from jaxlang.ops.dropout import dropout, split
+
+
+class Classifier(nnx.Module):
+    def __init__(
+        self,
+        encoder: ConvEncoder | RecurrentEncoder | TransformerEncoder,
+        classes: int,
+        pooling: str,
+        dropout: float,
+        rngs: nnx.Rngs,
+        normalise: bool = False,
+    ) -> None:
+        self.encoder = encoder
+        self.pooling = Pooling(pooling, encoder.width)
+        self.norm = batch_norm(encoder.width, rngs) if normalise else None
+        self.dropout = dropout
+        self.head = linear(encoder.width, classes, rngs)
+
+    def pooled(
+        self,
+        tokens: Int[Array, "batch time"],
+        mask: Bool[Array, "batch time"],
+        key: PRNGKeyArray | None,
+    ) -> Float[Array, "batch width"]:
+        return self.pooling(self.encoder(tokens, mask, key), mask)
+
+    def __call__(
+        self, tokens: Int[Array, "batch time"], key: PRNGKeyArray | None = None
+    ) -> Float[Array, "batch classes"]:
+        """Logits. A `key` turns on dropout, and makes BatchNorm use and record batch statistics."""
+        mask = tokens != PAD
+        encoder_key, head_key = split(key, 2)
+        x = self.pooled(tokens, mask, encoder_key)
+        if self.norm is not None:
+            words = mask.any(1, keepdims=True)
+            x = self.norm(x, use_running_average=key is None, mask=words).astype(x.dtype)
+        return self.head(dropout(x, self.dropout, head_key))
+
+
+class CharCNN(Classifier):
+    """Filters over character n-grams.
+
+    >>> import jax.numpy as jnp
+    >>> CharCNN(100, 20, rngs=nnx.Rngs(0))(jnp.array([[2, 7, 9, 3, 0]])).shape
+    (1, 20)
+    """
+
+    def __init__(
+        self, vocabulary_size: int, classes: int, config: CNNConfig | None = None, *, rngs: nnx.Rngs
+    ) -> None:
+        config = config or CNNConfig()
+        config.check()
+        encoder = ConvEncoder(vocabulary_size, config, rngs)
+        rate = config.dropout if config.regulariser == "dropout" else 0.0
+        normalise = config.regulariser == "batch_norm"
+        super().__init__(encoder, classes, config.pooling, rate, rngs, normalise)
+
+
+class GRUClassifier(Classifier):
+    """A GRU, or an LSTM, that reads the word in one direction or both."""
+
+    encoder: RecurrentEncoder
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        classes: int,
+        config: RecurrentConfig | None = None,
+        *,
+        rngs: nnx.Rngs,
+    ) -> None:
+        config = config or RecurrentConfig()
+        config.check()
+        encoder = RecurrentEncoder(vocabulary_size, config, rngs)
+        super().__init__(encoder, classes, config.pooling, config.dropout, rngs)
+
+    def pooled(
+        self,
+        tokens: Int[Array, "batch time"],
+        mask: Bool[Array, "batch time"],
+        key: PRNGKeyArray | None,
+    ) -> Float[Array, "batch width"]:
+        if self.pooling.kind != "last":
+            return super().pooled(tokens, mask, key)
+        # Each direction has seen the whole word only at its own far end.
+        sides = zip(self.encoder.sides(tokens, mask, key), self.encoder.reversed, strict=True)
+        return self.encoder.merge([last_pool(states, mask, reverse) for states, reverse in sides])
+
+
+class TransformerClassifier(Classifier):
+    """Self-attention over the characters. `length` counts a word's two marks."""
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        classes: int,
+        config: TransformerConfig | None = None,
+        *,
+        length: int = 22,
+        rngs: nnx.Rngs,
+    ) -> None:
+        config = config or TransformerConfig()
+        config.check()
+        encoder = TransformerEncoder(vocabulary_size, length, config, rngs)
+        super().__init__(encoder, classes, config.pooling, config.dropout, rngs)

@@ -1,0 +1,66 @@
+"""Between a config or a model file and a live model."""
+
+import os
+from typing import Any
+
+import jax
+import numpy as np
+from flax import nnx
+
+from jaxlang.config import CNNConfig, Config, RecurrentConfig, TransformerConfig
+from jaxlang.errors import JaxlangError
+from jaxlang.models.classifiers import CharCNN, GRUClassifier, TransformerClassifier
+from jaxlang.weights import ModelFile
+
+
+def _construct(config: Config, tokens: int, classes: int, key: jax.Array) -> Any:
+    rngs = nnx.Rngs(key)
+    match config.model:
+        case CNNConfig():
+            return CharCNN(tokens, classes, config.model, rngs=rngs)
+        case RecurrentConfig():
+            return GRUClassifier(tokens, classes, config.model, rngs=rngs)
+        case TransformerConfig():
+            length = config.data.max_length + 2
+            return TransformerClassifier(tokens, classes, config.model, length=length, rngs=rngs)
+    raise JaxlangError(f"no model is built from a {type(config.model).__name__}")
+
+
+def new_model(config: Config, vocabulary_size: int, classes: int) -> Any:
+    """The config's model, initialised from its seed in one compiled call."""
+    initialise = jax.jit(lambda key: _construct(config, vocabulary_size, classes, key))
+    return initialise(jax.random.key(config.seed))
+
+
+def _name(path: tuple[Any, ...]) -> str:
+    return ".".join(map(str, path))
+
+
+def named_weights(model: nnx.Module, kind: type[nnx.Variable] = nnx.Variable) -> dict[str, Any]:
+    """The model's arrays of one kind, by dotted path."""
+    leaves = nnx.to_flat_state(nnx.state(model, kind))
+    return {_name(path): leaf.get_value() for path, leaf in leaves}
+
+
+def with_weights(model: Any, weights: dict[str, Any]) -> Any:
+    """A copy of `model` that holds `weights`: the inverse of `named_weights`."""
+    graph, state = nnx.split(model)
+    filled = nnx.map_state(lambda path, leaf: leaf.replace(weights[_name(path)]), state)
+    return nnx.merge(graph, filled, copy=True)
+
+
+def restore_model(file: ModelFile) -> Any:
+    sizes = len(file.vocabulary), len(file.labels)
+    outline = jax.eval_shape(lambda: _construct(file.config, *sizes, jax.random.key(0)))
+    weights = {}
+    for name, expected in named_weights(outline).items():
+        if name not in file.weights or file.weights[name].shape != expected.shape:
+            raise JaxlangError(f"the model file's {name} does not fit the config in that file")
+        weights[name] = jax.device_put(file.weights[name].astype(np.float32))
+    return with_weights(outline, weights)
+
+
+def load_model(source: str | os.PathLike[str]) -> tuple[Any, ModelFile]:
+    """The model in a run folder or model file, and the file for its vocabulary and labels."""
+    file = ModelFile.load(source)
+    return restore_model(file), file

@@ -1,0 +1,58 @@
+"""Table look-ups, and rows of a table that stand for a sequence without being copied out."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from jaxlang.ops.forms import current_form
+
+_ONE_HOT_LIMIT = 512
+
+
+def look_up(
+    table: Float[Array, "rows width"], index: Int[Array, "..."]
+) -> Float[Array, "... width"]:
+    """`table[index]`."""
+    if current_form() == "accelerator" and len(table) <= _ONE_HOT_LIMIT:
+        # The gradient of a product is a product, where a gather's is a contended scatter.
+        return jnp.matmul(jax.nn.one_hot(index, len(table), dtype=table.dtype), table)
+    # A half-precision scatter with repeated indices is slow, and loses small terms.
+    return table.astype(jnp.float32).at[index].get(mode="clip").astype(table.dtype)
+
+
+class Lookup(NamedTuple):
+    """The sequence `table[tokens]`, left unevaluated.
+
+    A small alphabet has fewer rows than a batch has positions, so the first linear layer costs
+    less when it is applied to the table. Without tokens, `table` is the sequence itself.
+    """
+
+    table: Float[Array, "... width"]
+    tokens: Int[Array, "batch time"] | None = None
+
+    def dense(self) -> Float[Array, "batch time width"]:
+        return self.table if self.tokens is None else look_up(self.table, self.tokens)
+
+    def smallest(self) -> "Lookup":
+        """The same sequence, stored in whichever way takes fewer rows."""
+        if (
+            self.tokens is not None
+            and len(self.table) < self.tokens.size
+            and current_form() != "plain"
+        ):
+            return self
+        return Lookup(self.dense())
+
+    def project(self, kernel: Float[Array, "width out"], bias: Float[Array, " out"]) -> "Lookup":
+        """`self.dense() @ kernel + bias`."""
+        table, index = self.smallest()
+        return Lookup(table @ kernel + bias, index)
+
+    def flat(self) -> tuple[Float[Array, "rows width"], Int[Array, "batch time"]]:
+        """A two-dimensional table and an index into it."""
+        if self.tokens is not None:
+            return self.table, self.tokens
+        batch, time, width = self.table.shape
+        return self.table.reshape(-1, width), jnp.arange(batch * time).reshape(batch, time)

@@ -1,0 +1,26 @@
+"""Which form of an operation to trace: the plain definition, or the fastest for the device."""
+
+from contextlib import AbstractContextManager
+from typing import Literal
+
+import jax
+
+# A JAX context is part of jit's cache key, so a function traced in one form is traced again
+# in the other.
+_plain = jax.make_user_context(default_value=False)
+
+
+def plain_forms(enabled: bool = True) -> AbstractContextManager[None]:
+    """Trace each operation as its textbook definition.
+
+    The plain forms are what the fast ones are tested against. They also support forward-mode
+    and higher derivatives, which the hand-written gradients of the fast forms do not.
+    """
+    return _plain(enabled)
+
+
+def current_form() -> Literal["plain", "cpu", "accelerator"]:
+    """The form to trace now. Every form gives the same values on every device."""
+    if _plain.value:
+        return "plain"
+    return "cpu" if jax.default_backend() == "cpu" else "accelerator"

@@ -1,0 +1,139 @@
+"""The fast recurrence: a loop over tiles, with a hand-written gradient.
+
+A tile is one time step of a group of rows. On a CPU the rows are grouped by length and tiles
+of pure padding are never visited; an accelerator takes the whole batch as one group. The
+backward loop keeps only what depends on the next step, and leaves the kernel's gradient to a
+few large products afterwards.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxlang.ops.cells import Cell
+from jaxlang.ops.forms import current_form
+from jaxlang.ops.indexing import add_rows, read_slot, set_rows, take_rows, write_slot
+
+_ROWS_PER_PRODUCT = 256
+
+
+class _Tiles(NamedTuple):
+    sources: Int[Array, "tiles rows"]  # Rows of the drive table.
+    targets: Int[Array, "tiles rows"]  # Flat positions of the output; past its end for padding.
+    real: Bool[Array, "tiles rows 1"]
+    starts_group: Bool[Array, " tiles"]
+
+
+def _group_size(batch: int, width: int) -> int:
+    """Small groups skip more padding; large ones spread the cost of reading a wide kernel."""
+    if current_form() != "cpu":
+        return batch
+    wanted = min(max(batch // 8, width // 4, 32), 128)
+    groups = -(-batch // wanted)
+    return -(-batch // groups)
+
+
+def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles, Array | int]:
+    """The tiles in the order of their visits, and how many of them to visit."""
+    batch, time = mask.shape
+    rows = _group_size(batch, width)
+    groups = -(-batch // rows)
+    order = jnp.argsort(-mask.sum(1, dtype=jnp.int32)) if groups > 1 else jnp.arange(batch)
+
+    def tiled(grid: Array) -> Array:
+        grid = jnp.pad(grid[order], ((0, groups * rows - batch), (0, 0)))
+        grid = grid[:, ::-1] if reverse else grid
+        return grid.reshape(groups, rows, time).swapaxes(1, 2).reshape(groups * time, rows)
+
+    real = tiled(mask)
+    targets = jnp.where(real, tiled(jnp.arange(mask.size).reshape(mask.shape)), mask.size)
+    visits = jnp.arange(len(real))
+    count: Array | int = len(real)
+    if current_form() == "cpu":
+        needed = real.any(1)
+        visits, count = jnp.flatnonzero(needed, size=len(real)), needed.sum(dtype=jnp.int32)
+    starts_group = jnp.diff(visits // time, prepend=-1) != 0
+    return _Tiles(tiled(index)[visits], targets[visits], real[visits, :, None], starts_group), count
+
+
+def _forward(
+    cell: Cell, reverse: bool, table: Array, index: Array, kernel: Array, bias: Array, mask: Array
+) -> tuple[Array, Any]:
+    width = len(kernel)
+    tiles, count = _plan(index, mask, width, reverse)
+    tables = cell.split(table)
+
+    def visit(slot: Array, carry: Any) -> Any:
+        state, outputs, history = carry
+        tile = read_slot(tiles, slot)
+        state = tuple(jnp.where(tile.starts_group, 0, part) for part in state)
+        drive = [take_rows(gate, tile.sources) for gate in tables]
+        feedback = cell.split(state[0] @ kernel + bias)
+        history = write_slot(history, slot, (feedback, state))
+        state = cell.step(tile.real, drive, feedback, state)
+        return state, set_rows(outputs, tile.targets, state[0]), history
+
+    stack = jnp.zeros((*tiles.sources.shape, width), kernel.dtype)
+    start = (
+        (stack[0],) * cell.states,
+        jnp.zeros((mask.size, width), kernel.dtype),
+        ([stack] * cell.gates, (stack,) * cell.states),
+    )
+    _, outputs, history = lax.fori_loop(0, count, visit, start)
+    return outputs.reshape(*mask.shape, width), (tiles, count, tables, kernel, history)
+
+
+def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[Array | None, ...]:
+    tiles, count, tables, kernel, history = saved
+    if current_form() != "cpu":
+        count = len(tiles.real)  # A count known when compiling spares a device sync each step.
+    d_outputs = d_outputs.reshape(-1, len(kernel))
+    transposed = [gate.T for gate in cell.split(kernel)]
+
+    def visit(visited: Array, carry: Any) -> Any:
+        d_state, d_tables, d_feedbacks = carry
+        slot = count - 1 - visited
+        tile, (feedback, state) = read_slot((tiles, history), slot)
+        drive = [take_rows(gate, tile.sources) for gate in tables]
+        d_output = jnp.where(tile.real, take_rows(d_outputs, tile.targets), 0)
+        _, pull_back = jax.vjp(partial(cell.step, tile.real), drive, feedback, state)
+        d_drive, d_feedback, d_state = pull_back((d_state[0] + d_output, *d_state[1:]))
+        d_state = (sum(map(jnp.matmul, d_feedback, transposed), d_state[0]), *d_state[1:])
+        return (
+            tuple(jnp.where(tile.starts_group, 0, part) for part in d_state),
+            [add_rows(d, tile.sources, rows) for d, rows in zip(d_tables, d_drive, strict=True)],
+            write_slot(d_feedbacks, slot, d_feedback),
+        )
+
+    feedbacks, states = history
+    start = (
+        tuple(jnp.zeros_like(part[0]) for part in states),
+        [jnp.zeros(gate.shape, jnp.float32) for gate in tables],
+        [jnp.zeros_like(gate) for gate in feedbacks],
+    )
+    _, d_tables, d_feedbacks = lax.fori_loop(0, count, visit, start)
+    inputs = states[0].reshape(-1, len(kernel)).T
+    d_kernel = jnp.hstack([inputs @ gate.reshape(-1, len(kernel)) for gate in d_feedbacks])
+    d_bias = jnp.hstack([gate.sum((0, 1)) for gate in d_feedbacks])
+    return jnp.hstack(d_tables).astype(kernel.dtype), None, d_kernel, d_bias, None
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(0, 1))
+def tiled_recurrence(
+    cell: Cell,
+    reverse: bool,
+    table: Float[Array, "rows gates*width"],
+    index: Int[Array, "batch time"],
+    kernel: Float[Array, "width gates*width"],
+    bias: Float[Array, " gates*width"],
+    mask: Bool[Array, "batch time"],
+) -> Float[Array, "batch time width"]:
+    """`recurrence` over the drive `table[index]`."""
+    return _forward(cell, reverse, table, index, kernel, bias, mask)[0]
+
+
+tiled_recurrence.defvjp(_forward, _backward)

@@ -1,0 +1,1 @@
+"""Metrics, and their presentation in a terminal or a page."""

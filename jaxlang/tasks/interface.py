@@ -1,0 +1,50 @@
+"""What the trainer asks of a task."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from jaxlang.config import Config
+from jaxlang.data.vocabulary import Vocabulary
+from jaxlang.weights import ModelFile
+
+
+class Task(ABC):
+    unit: ClassVar[str]  # What an example is called.
+    vocabulary: Vocabulary
+    labels: tuple[str, ...] = ()
+    fingerprint: str  # Changes when the data does.
+    resident: Any = None  # Arrays that stay on the device for the whole run.
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    @abstractmethod
+    def draw(self, first: int, count: int) -> np.ndarray:
+        """Training examples `first` to `first + count`, or their places in `resident`."""
+
+    @abstractmethod
+    def loss(
+        self, model: Any, resident: Any, drawn: Array, key: PRNGKeyArray
+    ) -> tuple[Float[Array, ""], Float[Array, ""]]:
+        """One batch's loss and accuracy."""
+
+    @abstractmethod
+    def validate(self, model: Any) -> dict[str, float]:
+        """Metrics on the validation set."""
+
+    @abstractmethod
+    def score(self, metrics: dict[str, float]) -> float:
+        """What early stopping watches. Higher is better."""
+
+    @abstractmethod
+    def evaluate_held_out(self, model: Any) -> dict[str, Any]:
+        """The full evaluation, as JSON values, on data that training did not see."""
+
+    @staticmethod
+    @abstractmethod
+    def evaluate_file(model: Any, file: ModelFile, path: Path, encoding: str) -> dict[str, Any]:
+        """The same evaluation on a user's file, with no need for the training data."""

@@ -1,0 +1,133 @@
+"""Naming the label of one word."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+from scipy.special import log_softmax
+
+from jaxlang.config import Config
+from jaxlang.data.order import shuffled
+from jaxlang.data.tables import read_labelled
+from jaxlang.data.text import normalise_word
+from jaxlang.data.vocabulary import END, PAD, START, Vocabulary
+from jaxlang.data.words import Words, load_words
+from jaxlang.errors import JaxlangError
+from jaxlang.models.inference import classify, in_batches
+from jaxlang.ops.dropout import chance, fold_in
+from jaxlang.reports.metrics import classification_report
+from jaxlang.tasks.interface import Task
+from jaxlang.weights import ModelFile
+
+
+def delete_characters(
+    tokens: Int[Array, "batch time"], rate: float, key: PRNGKeyArray
+) -> Int[Array, "batch time"]:
+    """Drop each letter with probability `rate` and close the gaps. No word loses every letter."""
+    letters = (tokens != PAD) & (tokens != START) & (tokens != END)
+    deleted = letters & chance(key, rate, tokens.shape)
+    deleted &= (letters & ~deleted).any(1, keepdims=True)
+    order = jnp.argsort(deleted, axis=1, stable=True)
+    return jnp.take_along_axis(jnp.where(deleted, PAD, tokens), order, axis=1)
+
+
+def _by_label(weights: dict[str, float], labels: tuple[str, ...]) -> np.ndarray:
+    if unknown := sorted(weights.keys() - set(labels)):
+        raise JaxlangError(
+            f"a weight is given for {unknown[0]!r}, which is not a label in the data"
+        )
+    return np.array([weights.get(label, 1.0) for label in labels], np.float32)
+
+
+class LanguageTask(Task):
+    unit = "words"
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        data = config.data
+        self.splits = load_words(data)
+        self.labels, self.fingerprint = self.splits.labels, self.splits.fingerprint()
+        words, labels = self.splits.train
+        self.vocabulary = Vocabulary.from_words(words, data.min_count)
+        self.resident = (
+            self.vocabulary.encode_words(words, data.max_length),
+            labels.astype(np.int32),
+        )
+        self.loss_weights = _by_label(data.loss_weights, self.labels)
+        weights = _by_label(data.sampling_weights, self.labels)[labels].astype(np.float64)
+        if data.balance_classes:
+            weights /= np.bincount(labels)[labels]
+        self._expected_visits = np.cumsum(weights * (len(weights) / weights.sum()))
+        self._epoch_rows = lru_cache(2)(self._rows_of_epoch)
+
+    def _rows_of_epoch(self, epoch: int) -> np.ndarray:
+        """Systematic resampling: with equal weights, every row exactly once."""
+        offset = np.random.default_rng([self.config.seed, epoch]).uniform(0.001, 0.999)
+        return np.searchsorted(
+            self._expected_visits, np.arange(len(self._expected_visits)) + offset
+        )
+
+    def draw(self, first: int, count: int) -> np.ndarray:
+        size = len(self._expected_visits)
+        places = shuffled(first, count, size, self.config.seed)
+        epochs = np.split(places, range(size - first % size, count, size))
+        rows = [self._epoch_rows(first // size + i)[part] for i, part in enumerate(epochs)]
+        return np.concatenate(rows, dtype=np.int32)
+
+    def loss(
+        self, model: Any, resident: Any, drawn: Array, key: PRNGKeyArray
+    ) -> tuple[Float[Array, ""], Float[Array, ""]]:
+        tokens, labels = (array[drawn] for array in resident)
+        if self.config.data.delete_rate:
+            tokens = delete_characters(tokens, self.config.data.delete_rate, fold_in(key, 1))
+        logits = model(tokens, fold_in(key, 0)).astype(jnp.float32)
+        targets = jax.nn.one_hot(labels, len(self.labels)) * self.loss_weights[None]
+        loss = -(jax.nn.log_softmax(logits) * targets).sum() / targets.sum()
+        return loss, (logits.argmax(-1) == labels).mean(dtype=jnp.float32)
+
+    def validate(self, model: Any) -> dict[str, float]:
+        words, labels = self.splits.validation
+        logits = _logits(model, self.vocabulary, self.config, words)
+        losses = -log_softmax(logits, axis=1)[np.arange(len(labels)), labels]
+        return {
+            "loss": float(losses.mean()),
+            "accuracy": float((logits.argmax(1) == labels).mean()),
+        }
+
+    def score(self, metrics: dict[str, float]) -> float:
+        return metrics["accuracy"]
+
+    def evaluate_held_out(self, model: Any) -> dict[str, Any]:
+        return _evaluate(model, self.vocabulary, self.config, self.splits.test, self.labels)
+
+    @staticmethod
+    def evaluate_file(model: Any, file: ModelFile, path: Path, encoding: str) -> dict[str, Any]:
+        rows = read_labelled(path, encoding)
+        numbers = {label.casefold(): number for number, label in enumerate(file.labels)}
+        # Rows with a label that the model lacks stay in, as misses.
+        extra = tuple(dict.fromkeys(r.label for r in rows if r.label.casefold() not in numbers))
+        numbers |= {label.casefold(): number for number, label in enumerate(extra, len(numbers))}
+        labels = np.array([numbers[row.label.casefold()] for row in rows])
+        if labels.min() >= len(file.labels):
+            raise JaxlangError(
+                f"{path}: none of its labels (such as {extra[0]!r}) is one of the model's "
+                f"(such as {file.labels[0]!r})"
+            )
+        words = [normalise_word(row.text, file.config.data.strip_accents) for row in rows]
+        examples = Words(words, labels)
+        return _evaluate(model, file.vocabulary, file.config, examples, file.labels + extra)
+
+
+def _logits(model: Any, vocabulary: Vocabulary, config: Config, words: list[str]) -> np.ndarray:
+    return in_batches(classify, model, vocabulary.encode_words(words, config.data.max_length))
+
+
+def _evaluate(
+    model: Any, vocabulary: Vocabulary, config: Config, examples: Words, names: tuple[str, ...]
+) -> dict[str, Any]:
+    predicted = _logits(model, vocabulary, config, examples.words).argmax(1)
+    return classification_report(examples.words, examples.labels, predicted, names)
