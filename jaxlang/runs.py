@@ -27,7 +27,9 @@ def train(config: Config | PathLike, workdir: PathLike) -> dict[str, Any]:
     config.check()
     task = task_class(config)(config)
     # Absolute, so that the run can be evaluated from any directory.
-    config.data.path = config.data.path and str(Path(config.data.path).absolute())
+    for field in ("path", "validation_path"):
+        if path := getattr(config.data, field, ""):
+            setattr(config.data, field, str(Path(path).expanduser().absolute()))
     folder = RunFolder(Path(workdir))
     with folder.claimed(config, task.fingerprint):
         try:

@@ -39,3 +39,28 @@ class WordData(Section):
         if not all(isinstance(weight, int | float) and weight > 0 for weight in weights):
             return "sampling_weights and loss_weights must be numbers above 0"
         return None
+
+
+@dataclass(slots=True)
+class CorpusData(Section):
+    """Chinese text: the file, folder or glob at `path`, or without one Chinese Wikipedia."""
+
+    kind = "corpus"
+
+    path: str = ""
+    encoding: str = "utf-8"
+    column: str = "text"  # In JSON Lines and parquet.
+    min_count: int = count(5)
+    max_characters: int = count(0, least=0)  # Caps the vocabulary; 0 does not.
+    window: int = count(32, least=4)
+    stride: int = count(8)
+    validation_path: str = ""  # A text file to validate on, in place of held-out passages.
+    validation_characters: int = count(8_000)  # Scored at each evaluation during training.
+    split_seed: int = count(0, least=0)
+    unknown_rate: float = share(0.0)  # Of input characters, replaced by UNK.
+    drop_right_rate: float = share(0.0)  # Of examples, shown no right context.
+
+    def conflict(self) -> str | None:
+        if self.stride > self.window:
+            return f"a stride ({self.stride}) above the window ({self.window}) would skip text"
+        return None

@@ -7,9 +7,9 @@ import traceback
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from jaxlang.config.data import WordData
+from jaxlang.config import models
+from jaxlang.config.data import CorpusData, WordData
 from jaxlang.config.fields import Section, count
-from jaxlang.config.models import ClassifierConfig
 from jaxlang.config.training import TrainConfig
 from jaxlang.errors import JaxlangError
 
@@ -29,9 +29,25 @@ class Config(Section, Generic[Data, Model]):
     seed: int = count(0, least=0)
 
     def conflict(self) -> str | None:
-        if isinstance(self.data, WordData) != isinstance(self.model, ClassifierConfig):
+        if isinstance(self.data, CorpusData) != isinstance(self.model, models.ClozeConfig):
             return f"a {self.model.kind} model cannot train on {self.data.kind} data"
         return None
+
+
+_SECTIONS: dict[str, type[Section]] = {
+    section.kind: section
+    for section in (
+        Config,
+        TrainConfig,
+        WordData,
+        CorpusData,
+        models.CNNConfig,
+        models.RecurrentConfig,
+        models.TransformerConfig,
+        models.RecurrentClozeConfig,
+        models.TransformerClozeConfig,
+    )
+}
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -80,8 +96,7 @@ def to_dict(section: Section) -> dict[str, Any]:
 
 def from_dict(plain: dict[str, Any]) -> Any:
     """The inverse of `to_dict`. A field that is absent takes its default."""
-    sections = {kind.kind: kind for kind in Section.__subclasses__() if "__slots__" in vars(kind)}
-    section = sections[plain["kind"]]
+    section = _SECTIONS[plain["kind"]]
     return section(
         **{name: _revive(name, value) for name, value in plain.items() if name != "kind"}
     )

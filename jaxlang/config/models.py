@@ -28,6 +28,7 @@ class RecurrentConfig(Section):
     cell: str = one_of("gru", "lstm")
     direction: str = one_of("forward", "backward", "both")
     merge: str = one_of("concat", "sum", "mean", "weighted")
+    residual: bool = False  # Each layer after the first adds to its input.
     pooling: str = one_of("max", "mean", "last", "attention")
     dropout: float = share(0.3)
     remat: bool = False
@@ -52,4 +53,41 @@ class TransformerConfig(Section):
         return None
 
 
-ClassifierConfig = CNNConfig | RecurrentConfig | TransformerConfig
+@dataclass(slots=True)
+class RecurrentClozeConfig(RecurrentConfig):
+    kind = "recurrent_cloze"
+
+    embedding: int = count(256)
+    width: int = count(512)
+    direction: str = one_of("both", "forward")
+    pooling: str = one_of("attention", "none")
+    objective: str = one_of("one_blank", "every_position")
+    heads: int = count(4)  # Of the every-position attention.
+    feed_forward: int = count(0, least=0)  # A hidden layer before the softmax; 0 has none.
+    left_head: bool = False  # A second softmax, trained on the left context alone.
+    tied: bool = False
+    cutoffs: tuple[int, ...] = counts()  # Ranks at which the adaptive softmax starts a cluster.
+
+    def conflict(self) -> str | None:
+        if self.objective == "every_position" and self.embedding % self.heads:
+            return f"embedding ({self.embedding}) must be a multiple of heads ({self.heads})"
+        if self.left_head and self.direction == "forward":
+            return "a forward model already predicts from the left; turn left_head off"
+        return None
+
+
+@dataclass(slots=True)
+class TransformerClozeConfig(TransformerConfig):
+    kind = "transformer_cloze"
+
+    width: int = count(256)
+    depth: int = count(4)
+    feed_forward: int = count(1024)
+    positions: str = one_of("sinusoidal", "learned", "none")
+    pooling: str = one_of("none", "attention")
+    dropout: float = share(0.1)
+    tied: bool = False
+    cutoffs: tuple[int, ...] = counts()
+
+
+ClozeConfig = RecurrentClozeConfig | TransformerClozeConfig

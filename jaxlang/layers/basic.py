@@ -16,10 +16,6 @@ def uniform(rngs: nnx.Rngs, shape: tuple[int, ...], fan_in: int) -> nnx.Param[Ar
     return nnx.Param(jax.random.uniform(rngs.params(), shape, minval=-bound, maxval=bound))
 
 
-def normal(rngs: nnx.Rngs, shape: tuple[int, ...], scale: float = 1.0) -> nnx.Param[Array]:
-    return nnx.Param(scale * jax.random.normal(rngs.params(), shape))
-
-
 def linear(inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
     initial = nnx.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
     return nnx.Linear(inputs, outputs, kernel_init=initial, rngs=rngs)

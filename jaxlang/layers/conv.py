@@ -6,7 +6,8 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from jaxlang.config import CNNConfig
-from jaxlang.layers.basic import normal, uniform
+from jaxlang.layers.basic import uniform
+from jaxlang.layers.embedding import Embedding
 from jaxlang.ops.convolution import ngram_convolution
 from jaxlang.ops.embedding import Lookup
 
@@ -28,7 +29,7 @@ class NgramConv(nnx.Module):
 class ConvEncoder(nnx.Module):
     def __init__(self, vocabulary_size: int, config: CNNConfig, rngs: nnx.Rngs) -> None:
         self.width = config.filters * len(config.widths)
-        self.embedding = normal(rngs, (vocabulary_size, config.embedding))
+        self.embedding = Embedding(vocabulary_size, config.embedding, rngs)
         inputs = [config.embedding] + [self.width] * (config.depth - 1)
         self.layers = nnx.List([NgramConv(n, config.filters, config.widths, rngs) for n in inputs])
 
@@ -38,7 +39,7 @@ class ConvEncoder(nnx.Module):
         mask: Bool[Array, "batch time"],
         key: PRNGKeyArray | None = None,
     ) -> Float[Array, "batch time width"]:
-        x = Lookup(self.embedding[...], tokens)
+        x = self.embedding(tokens)
         for layer in self.layers:
             x = Lookup(layer(x, mask))
         return x.dense()

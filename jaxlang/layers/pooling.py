@@ -1,5 +1,6 @@
 """From a vector a position to one vector. A row with no real position pools to zero."""
 
+import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
@@ -11,8 +12,10 @@ Mask = Bool[Array, "batch time"]
 Pooled = Float[Array, "batch width"]
 
 
-def at_position(x: Sequence, position: Int[Array, " batch"]) -> Pooled:
-    return x[jnp.arange(len(x)), position]
+def at_position(
+    x: Sequence, position: Int[Array, "batch *each"]
+) -> Float[Array, "batch *each width"]:
+    return jax.vmap(lambda row, place: row[place])(x, position)
 
 
 def max_pool(x: Sequence, mask: Mask) -> Pooled:

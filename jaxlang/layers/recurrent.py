@@ -6,7 +6,8 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from jaxlang.config import RecurrentConfig
-from jaxlang.layers.basic import normal, rematerialised, uniform
+from jaxlang.layers.basic import rematerialised, uniform
+from jaxlang.layers.embedding import Embedding
 from jaxlang.ops.cells import CELLS
 from jaxlang.ops.dropout import dropout, split
 from jaxlang.ops.embedding import Lookup
@@ -36,7 +37,7 @@ class RecurrentStack(nnx.Module):
     """Layers that all read in one direction, with dropout between them."""
 
     def __init__(self, config: RecurrentConfig, reverse: bool, rngs: nnx.Rngs) -> None:
-        self.dropout, self.remat = config.dropout, config.remat
+        self.dropout, self.residual, self.remat = config.dropout, config.residual, config.remat
         inputs = [config.embedding] + [config.width] * (config.depth - 1)
         self.layers = nnx.List(
             [RecurrentLayer(config.cell, n, config.width, reverse, rngs) for n in inputs]
@@ -48,7 +49,8 @@ class RecurrentStack(nnx.Module):
         first, *others = (rematerialised(layer, self.remat) for layer in self.layers)
         x = first(inputs, mask)
         for layer, layer_key in zip(others, split(key, len(others)), strict=True):
-            x = layer(Lookup(dropout(x, self.dropout, layer_key)), mask)
+            y = layer(Lookup(dropout(x, self.dropout, layer_key)), mask)
+            x = x + y if self.residual else y
         return x
 
 
@@ -74,7 +76,7 @@ class RecurrentEncoder(nnx.Module):
             config.direction
         ]
         self.width = config.width * (len(self.reversed) if config.merge == "concat" else 1)
-        self.embedding = normal(rngs, (vocabulary_size, config.embedding))
+        self.embedding = Embedding(vocabulary_size, config.embedding, rngs)
         self.stacks = nnx.List([RecurrentStack(config, reverse, rngs) for reverse in self.reversed])
         self.merge = Merge(config.merge, len(self.reversed))
 
@@ -85,7 +87,7 @@ class RecurrentEncoder(nnx.Module):
         key: PRNGKeyArray | None = None,
     ) -> list[States]:
         """Each direction's states. They have seen their own position and one side of it."""
-        inputs = Lookup(self.embedding[...], tokens)
+        inputs = self.embedding(tokens)
         keys = split(key, len(self.stacks))
         return [stack(inputs, mask, k) for stack, k in zip(self.stacks, keys, strict=True)]
 

@@ -1,14 +1,15 @@
 """The Transformer encoder, normalised after each residual as in the original."""
 
+import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from jaxlang.config import TransformerConfig
 from jaxlang.layers.attention import SelfAttention
-from jaxlang.layers.basic import layer_norm, linear, normal, rematerialised
+from jaxlang.layers.basic import layer_norm, linear, rematerialised
+from jaxlang.layers.embedding import Embedding
 from jaxlang.ops.dropout import dropout, split
-from jaxlang.ops.embedding import look_up
 from jaxlang.ops.feed_forward import FeedForwardWeights, feed_forward
 
 
@@ -45,13 +46,11 @@ class TransformerEncoder(nnx.Module):
     def __init__(
         self, vocabulary_size: int, length: int, config: TransformerConfig, rngs: nnx.Rngs
     ) -> None:
-        self.width, self.remat = config.width, config.remat
+        self.width, self.length, self.remat = config.width, length, config.remat
         self.sinusoidal = config.positions == "sinusoidal"
-        # Stored small and scaled up when read, so that Adam's steps move them as fast as the rest.
-        scale = config.width**-0.5
-        self.embedding = normal(rngs, (vocabulary_size, config.width), scale)
+        self.embedding = Embedding(vocabulary_size, config.width, rngs)
         learned = config.positions == "learned"
-        self.positions = normal(rngs, (length, config.width), scale) if learned else None
+        self.positions = Embedding(length, config.width, rngs) if learned else None
         self.layers = nnx.List([TransformerLayer(config, rngs) for _ in range(config.depth)])
 
     def __call__(
@@ -61,11 +60,10 @@ class TransformerEncoder(nnx.Module):
         key: PRNGKeyArray | None = None,
     ) -> Float[Array, "batch time width"]:
         time = tokens.shape[1]
-        x = look_up(self.embedding[...], tokens) * self.width**0.5
+        x = self.embedding(tokens).dense()
         if self.positions is not None:
             # Padding may run past the table; later positions reuse its last row.
-            rows = np.minimum(np.arange(time), len(self.positions[...]) - 1)
-            x += self.positions[...][rows] * self.width**0.5
+            x += self.positions(jnp.minimum(jnp.arange(time), self.length - 1)[None]).dense()
         elif self.sinusoidal:
             x += sinusoids(time, self.width).astype(x.dtype)
         for layer, layer_key in zip(self.layers, split(key, len(self.layers)), strict=True):

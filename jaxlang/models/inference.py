@@ -1,6 +1,7 @@
-"""Running a model over any number of rows with one compiled shape."""
+"""Running a model for prediction."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -8,18 +9,28 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 
-@jax.jit
 def classify(model: Any, tokens: Int[Array, "batch time"]) -> Float[Array, "batch classes"]:
     return model(tokens)
+
+
+@cache
+def _compiled(function: Callable[..., Any], structure: Any) -> Any:
+    return jax.jit(lambda leaves, *inputs: function(structure.unflatten(leaves), *inputs))
+
+
+def compile_predictor(function: Callable[..., Any], model: Any) -> partial[Any]:
+    """`function(model, *inputs)` under jit, with the model flattened once, not on each call."""
+    leaves, structure = jax.tree.flatten(model)
+    return partial(_compiled(function, structure), leaves)
 
 
 def in_batches(
     function: Callable[..., Any], model: Any, *columns: np.ndarray, size: int = 512
 ) -> Any:
-    """`function(model, *columns)` as NumPy arrays, computed `size` rows at a time."""
-    rows, results = len(columns[0]), []
+    """`function(model, *columns)` as NumPy arrays, in batches of one compiled size."""
+    predict, rows, results = compile_predictor(function, model), len(columns[0]), []
     for start in range(0, rows, size):
         batch = [column[start : start + size] for column in columns]
         margins = [[(0, size - len(part))] + [(0, 0)] * (part.ndim - 1) for part in batch]
-        results.append(function(model, *map(np.pad, batch, margins)))
+        results.append(predict(*map(np.pad, batch, margins)))
     return jax.tree.map(lambda *parts: np.concatenate(parts)[:rows], *results)

@@ -7,15 +7,27 @@ import jax
 import numpy as np
 from flax import nnx
 
-from jaxlang.config import CNNConfig, Config, RecurrentConfig, TransformerConfig
+from jaxlang.config import (
+    CNNConfig,
+    Config,
+    RecurrentClozeConfig,
+    RecurrentConfig,
+    TransformerClozeConfig,
+    TransformerConfig,
+)
 from jaxlang.errors import JaxlangError
 from jaxlang.models.classifiers import CharCNN, GRUClassifier, TransformerClassifier
+from jaxlang.models.cloze import BiGRUCloze, TransformerCloze
 from jaxlang.weights import ModelFile
 
 
 def _construct(config: Config, tokens: int, classes: int, key: jax.Array) -> Any:
     rngs = nnx.Rngs(key)
     match config.model:
+        case RecurrentClozeConfig():
+            return BiGRUCloze(tokens, config.model, rngs=rngs)
+        case TransformerClozeConfig():
+            return TransformerCloze(tokens, config.model, length=config.data.window, rngs=rngs)
         case CNNConfig():
             return CharCNN(tokens, classes, config.model, rngs=rngs)
         case RecurrentConfig():

@@ -16,7 +16,8 @@ class Table(NamedTuple):
 
 def evaluation_tables(evaluation: dict[str, Any]) -> list[Table]:
     """The summary first, then the details."""
-    return [table for table in _word_tables(evaluation) if table.rows]
+    tables = _cloze_tables(evaluation) if "perplexity" in evaluation else _word_tables(evaluation)
+    return [table for table in tables if table.rows]
 
 
 def _word_tables(result: dict[str, Any]) -> list[Table]:
@@ -37,4 +38,24 @@ def _word_tables(result: dict[str, Any]) -> list[Table]:
         Table("Summary", ["accuracy", "macro F1", "words"], [summary]),
         Table("By label", ["label", "precision", "recall", "F1", "words"], by_label),
         Table("Most confused", ["label", "taken for", "words", "examples"], confused),
+    ]
+
+
+def _cloze_tables(result: dict[str, Any]) -> list[Table]:
+    def scores(title: str, row: dict[str, Any]) -> Table:
+        columns = ["perplexity", "top-1", "top-5", "characters", "unknown"]
+        shares = [f"{row['top1']:.2%}", f"{row['top5']:.2%}"]
+        counts = [f"{row['characters']:,}", f"{row['unknown']:,}"]
+        return Table(title, columns, [[f"{row['perplexity']:,.1f}", *shares, *counts]])
+
+    positions = [
+        [str(row["position"]), f"{row['top1']:.1%}", f"{row['characters']:,}"]
+        for row in result["by_position"]
+    ]
+    examples = [[e["text"], e["answer"], " ".join(e["suggestions"])] for e in result["examples"]]
+    return [
+        scores("Cloze", result),
+        scores("Continuation", result["continuation"]),
+        Table("Examples", ["text", "answer", "suggestions"], examples),
+        Table("By the blank's position", ["position", "top-1", "characters"], positions),
     ]

@@ -21,6 +21,7 @@ _FREE_TO_CHANGE = {
     "train.debug_nans",
     "model.remat",
     "data.path",
+    "data.validation_path",
 }
 
 

@@ -1,0 +1,1 @@
+"""Measurements of jaxlang beside its peers. Run each module with `python -m`."""

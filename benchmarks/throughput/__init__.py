@@ -1,0 +1,1 @@
+"""The training step and prediction, beside PyTorch at its best."""

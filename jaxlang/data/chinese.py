@@ -1,0 +1,65 @@
+"""The normal form of Chinese text, shared by training and prediction."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+import opencc
+import regex
+
+from jaxlang.data.vocabulary import CODE_POINTS, code_points
+
+MIN_PASSAGE, MAX_PASSAGE = 8, 512
+HAN = regex.compile(r"[\p{Unified_Ideograph}〇]")
+_CHINESE_FORMS = str.maketrans(",;:?!()", "，；：？！（）")
+_UP_TO_A_FULL_STOP = regex.compile(
+    rf".{{1,{MAX_PASSAGE}}}$|.{{{MAX_PASSAGE // 4},{MAX_PASSAGE - 1}}}[。!?;]|.{{{MAX_PASSAGE}}}"
+)
+
+
+@cache
+def _narrow() -> np.ndarray:
+    """Each code point's normal form: half-width, an ASCII digit, or a space for a control."""
+    forms = np.arange(CODE_POINTS, dtype="<u4")
+    forms[0xFF01:0xFF5F] -= 0xFEE0
+    forms[[*range(10), *range(11, 32), *range(0x7F, 0xA1), *range(0xD800, 0xE000), 0x3000]] = 32
+    for digit in regex.findall(r"\p{Nd}", "".join(map(chr, range(0xFF00)))):
+        forms[ord(digit)] = ord("0") + unicodedata.digit(digit, ord(digit) - ord("0"))
+    return forms
+
+
+@cache
+def _simplifier() -> opencc.OpenCC:
+    return opencc.OpenCC("t2s")  # tw2s would also turn 显著 into 显着.
+
+
+def normalise_chinese(text: str) -> str:
+    """Simplified characters, half-width forms and ASCII digits.
+
+    >>> normalise_chinese("價格是１２８元，一兩")
+    '价格是128元,一两'
+    """
+    return _simplifier().convert(_narrow()[code_points(text)].tobytes().decode("utf-32-le"))
+
+
+def chinese_form(text: str) -> str:
+    """Normalised punctuation as it is written in Chinese.
+
+    >>> chinese_form("好,对吗?")
+    '好，对吗？'
+    """
+    return text.translate(_CHINESE_FORMS)
+
+
+def passages_of(text: str) -> Iterator[str]:
+    """Each normalised line that has Chinese in it, a long one cut at sentence ends."""
+    for line in normalise_chinese(text).split("\n"):
+        line = " ".join(line.split())
+        pieces = [line] if len(line) <= MAX_PASSAGE else _UP_TO_A_FULL_STOP.findall(line)
+        yield from filter(HAN.search, pieces)
+
+
+def is_han(text: str) -> np.ndarray:
+    """Whether each character is a Han character."""
+    return code_points(HAN.sub("\0", text.replace("\0", " "))) == 0

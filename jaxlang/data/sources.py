@@ -1,0 +1,100 @@
+"""Finding a corpus's files, and reading the text out of each format."""
+
+import glob
+import gzip
+import logging
+import lzma
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from jaxlang.data.lines import json_record, open_file, read_lines
+from jaxlang.errors import JaxlangError
+
+logger = logging.getLogger(__name__)
+
+_DECOMPRESSORS: dict[str, Any] = {".xz": lzma.open, ".gz": gzip.open}
+_JSON_LINES = {".jsonl", ".ndjson", ".json"}
+_WIKIPEDIA, _WIKIPEDIA_EDITION = "wikimedia/wikipedia", "20231101.zh"
+_BLOCK = 1_000_000
+
+
+def corpus_files(path: str) -> list[Path]:
+    """The file at `path`, the files under it, or those that match it. No path is Wikipedia."""
+    if not path:
+        return download_wikipedia()
+    root = Path(path).expanduser()
+    if root.is_file():
+        return [root]
+    pattern = f"{glob.escape(str(root))}/**" if root.is_dir() else str(root)
+    files = sorted(filter(Path.is_file, map(Path, glob.glob(pattern, recursive=True))))  # noqa: PTH207
+    if not files:
+        raise JaxlangError(f"{path}: {'the folder is empty' if root.is_dir() else 'no such file'}")
+    return files
+
+
+def download_wikipedia() -> list[Path]:
+    import huggingface_hub as hub
+
+    logger.info(
+        "No data.path is set, so the corpus is Chinese Wikipedia: a 1.7 GB download from %s on "
+        "Hugging Face, kept for later runs",
+        _WIKIPEDIA,
+    )
+    try:
+        pattern = f"{_WIKIPEDIA_EDITION}/*.parquet"
+        folder = hub.snapshot_download(_WIKIPEDIA, repo_type="dataset", allow_patterns=pattern)
+    except OSError as error:
+        raise JaxlangError(
+            f"cannot download {_WIKIPEDIA} ({type(error).__name__}); "
+            "set data.path to train on your own text"
+        ) from error
+    return corpus_files(f"{folder}/{_WIKIPEDIA_EDITION}")
+
+
+def read_blocks(path: Path, encoding: str, column: str) -> Iterator[tuple[str, float]]:
+    """Whole lines, about a million characters at a time, with the share of the file read."""
+    block: list[str] = []
+    size, file_size = 0, path.stat().st_size if path.exists() else 0
+    with open_file(path) as file:
+        for text in _texts(file, path, encoding, column):
+            block.append(text)
+            size += len(text) + 1
+            if size >= _BLOCK:
+                yield "\n".join(block), file.tell() / max(file_size, 1)
+                block, size = [], 0
+    yield "\n".join(block), 1.0
+
+
+def _texts(file: IO[bytes], path: Path, encoding: str, column: str) -> Iterator[str]:
+    inner = Path(path.name.lower())
+    if inner.suffix == ".parquet":
+        yield from _parquet_texts(file, path, column)
+        return
+    if decompress := _DECOMPRESSORS.get(inner.suffix):
+        file, inner = decompress(file), Path(inner.stem)
+    for number, line in enumerate(read_lines(file, path, encoding), 1):
+        if inner.suffix not in _JSON_LINES:
+            yield line
+        elif line.strip():
+            text = json_record(line, f"{path}: row {number}").get(column.lower(), ())
+            if not isinstance(text, str | None):
+                raise JaxlangError(
+                    f"{path}: row {number} has no text under {column!r}; set data.column"
+                )
+            yield text or ""
+
+
+def _parquet_texts(file: IO[bytes], path: Path, column: str) -> Iterator[str]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        if column not in table.schema_arrow.names:
+            columns = ", ".join(table.schema_arrow.names)
+            raise JaxlangError(f"{path}: no column {column!r} among {columns}; set data.column")
+        for batch in table.iter_batches(256, columns=[column]):
+            yield from batch[0].cast(pyarrow.large_string()).drop_null().to_pylist()
+    except pyarrow.ArrowException as error:
+        raise JaxlangError(f"{path}: cannot be read as parquet ({error})") from error

@@ -1,0 +1,96 @@
+"""Predicting a Chinese character from both sides, or from the left."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from jaxlang.config import Config
+from jaxlang.data.chinese import passages_of
+from jaxlang.data.corpus import load_corpus
+from jaxlang.data.order import shuffled
+from jaxlang.data.sources import read_blocks
+from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
+from jaxlang.data.windows import Windows
+from jaxlang.errors import JaxlangError
+from jaxlang.ops.dropout import chance, fold_in, row_seeds
+from jaxlang.tasks.cloze_scores import ScoredText
+from jaxlang.tasks.interface import Task
+from jaxlang.weights import ModelFile
+
+_HELD_OUT_CHARACTERS = 20_000
+
+
+def read_passages(path: Path, encoding: str, column: str) -> list[str]:
+    """Every line with Chinese in it, however short or often repeated."""
+    passages = [p for block, _ in read_blocks(path, encoding, column) for p in passages_of(block)]
+    if not passages:
+        raise JaxlangError(f"{path}: no Chinese text in it")
+    return passages
+
+
+class ClozeTask(Task):
+    unit = "windows"
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        data = config.data
+        own = data.validation_path and read_passages(
+            Path(data.validation_path), data.encoding, data.column
+        )
+        self.corpus = load_corpus(data)
+        self.vocabulary = self.corpus.vocabulary
+        self.windows = Windows(
+            self.corpus.bounds, data.window, data.stride, list(self.corpus.held_out)
+        )
+        passages = own or list(self.corpus.held_out.values())
+        if not passages:
+            raise JaxlangError(
+                f"{data.path}: every passage repeats part of another, so none can be held out; "
+                "set data.validation_path"
+            )
+        self.validation = ScoredText(passages, self.vocabulary, data.window)
+        validation_digest = hashlib.sha256("\n".join(passages).encode()).hexdigest()[:8]
+        self.fingerprint = f"{self.corpus.folder.name}-{validation_digest}"
+
+    def draw(self, first: int, count: int) -> np.ndarray:
+        numbers = shuffled(first, count, len(self.windows), self.config.seed)
+        return self.windows.cut(self.corpus.tokens(), numbers)
+
+    def loss(
+        self, model: Any, resident: Any, drawn: Array, key: PRNGKeyArray
+    ) -> tuple[Float[Array, ""], Float[Array, ""]]:
+        data, characters = self.config.data, drawn >= SPECIAL_TOKENS
+        tokens = jnp.where(
+            characters & chance(fold_in(key, 1), data.unknown_rate, drawn.shape), UNK, drawn
+        )
+        sees_right = ~chance(fold_in(key, 2), data.drop_right_rate, drawn.shape[:1])
+        if model.every_position:
+            return model.loss(tokens, None, drawn, sees_right, fold_in(key, 0))
+        blanks = jnp.where(characters, row_seeds(fold_in(key, 3), drawn.shape), 0).argmax(1)
+        targets = drawn[jnp.arange(len(drawn)), blanks]
+        return model.loss(tokens, blanks, targets, sees_right, fold_in(key, 0))
+
+    def validate(self, model: Any) -> dict[str, float]:
+        scores = self.validation.summary(model, limit=self.config.data.validation_characters)
+        perplexity = scores["perplexity"]
+        return {
+            "loss": float(np.log(perplexity)),
+            "perplexity": perplexity,
+            "accuracy": scores["top1"],
+        }
+
+    def score(self, metrics: dict[str, float]) -> float:
+        return -metrics["perplexity"]
+
+    def evaluate_held_out(self, model: Any) -> dict[str, Any]:
+        return self.validation.report(model, _HELD_OUT_CHARACTERS)
+
+    @staticmethod
+    def evaluate_file(model: Any, file: ModelFile, path: Path, encoding: str) -> dict[str, Any]:
+        data = file.config.data
+        passages = read_passages(path, encoding, data.column)
+        return ScoredText(passages, file.vocabulary, data.window).report(model)
