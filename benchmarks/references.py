@@ -143,8 +143,8 @@ class Transformer(nn.Module):
         self.positions = Embedding(length, config.width)
         sizes = config.width, config.heads, config.feed_forward, config.dropout
         layer = nn.TransformerEncoderLayer(*sizes, batch_first=True)
+        layer.self_attn.dropout = config.attention_dropout
         self.encoder = nn.TransformerEncoder(layer, config.depth)
-        self.dropout = nn.Dropout(config.dropout)
         self.head = nn.Linear(config.width, classes)
 
     def forward(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
@@ -154,7 +154,7 @@ class Transformer(nn.Module):
         x = self.encoder(
             self.embedding(tokens) + self.positions(places), src_key_padding_mask=~mask
         )
-        return self.head(self.dropout(pool(self.pooling, x, mask)))
+        return self.head(pool(self.pooling, x, mask))
 
     def translate(self, weights: Weights) -> Weights:
         ours = {

@@ -10,5 +10,5 @@ def get_config() -> Config:
     return Config(
         data=WordData(train_words=10_000),
         model=RecurrentConfig(embedding=64, width=128, depth=1, pooling="max", dropout=0.3),
-        train=TrainConfig(steps=24_000, batch_size=64, learning_rate=1e-3, eval_every=3_000),
+        train=TrainConfig(steps=48_000, batch_size=64, learning_rate=1e-3, eval_every=4_000),
     )

@@ -11,6 +11,6 @@ def get_config() -> Config:
         data=WordData(train_words=10_000),
         model=TransformerConfig(width=128, heads=4, depth=2, feed_forward=2048, dropout=0.3),
         train=TrainConfig(
-            steps=30_000, batch_size=64, learning_rate=1e-3, eval_every=3_000, steps_per_call=50
+            steps=36_000, batch_size=64, learning_rate=1e-3, eval_every=3_000, steps_per_call=50
         ),
     )

@@ -1,5 +1,6 @@
 """Applying `--config.train.steps=100` and its like to a config."""
 
+import ast
 import dataclasses
 import difflib
 from collections.abc import Iterator
@@ -10,6 +11,17 @@ from ml_collections import config_flags
 
 from jaxlang.config import Config
 from jaxlang.errors import JaxlangError
+
+
+class _WeightsParser(flags.ArgumentParser[dict[str, float]]):
+    def parse(self, argument: Any) -> dict[str, float]:
+        try:
+            return dict(argument if isinstance(argument, dict) else ast.literal_eval(argument))
+        except (SyntaxError, ValueError) as error:
+            raise ValueError("write it as {'label': 2.0}") from error
+
+
+config_flags.register_flag_parser_for_type(dict[str, float], _WeightsParser())
 
 
 def _fields(section: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -34,7 +46,7 @@ def with_overrides(config: Config, overrides: list[str]) -> Config:
     )
     try:
         _, *stray = values(argv)
-    except (flags.Error, config_flags.UnsupportedOperationError) as error:
+    except flags.Error as error:
         raise JaxlangError(str(error)) from error
     if stray:
         raise JaxlangError(f"unknown argument {stray[0]}")

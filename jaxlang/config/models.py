@@ -45,6 +45,7 @@ class TransformerConfig(Section):
     positions: str = one_of("learned", "sinusoidal", "none")
     pooling: str = one_of("mean", "max", "last", "attention")
     dropout: float = share(0.3)
+    attention_dropout: float = share(0.0)  # On the attention weights.
     remat: bool = False
 
     def conflict(self) -> str | None:

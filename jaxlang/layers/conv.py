@@ -8,7 +8,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from jaxlang.config import CNNConfig
 from jaxlang.layers.basic import uniform
 from jaxlang.layers.embedding import Embedding
-from jaxlang.ops.convolution import ngram_convolution
+from jaxlang.ops.convolution import ngram_convolution, strongest_ngrams
 from jaxlang.ops.embedding import Lookup
 
 
@@ -20,10 +20,12 @@ class NgramConv(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(filters * len(widths)))
 
     def __call__(
-        self, inputs: Lookup, mask: Bool[Array, "batch time"]
-    ) -> Float[Array, "batch time features"]:
-        kernels = [kernel[...] for kernel in self.kernels]
-        return jax.nn.relu(ngram_convolution(inputs, kernels, mask) + self.bias[...])
+        self, inputs: Lookup, mask: Bool[Array, "batch time"], max_pooled: bool = False
+    ) -> Float[Array, "batch *time features"]:
+        """The bias and the ReLU keep the order of responses, so a maximum can come first."""
+        convolve = strongest_ngrams if max_pooled else ngram_convolution
+        responses = convolve(inputs, [kernel[...] for kernel in self.kernels], mask)
+        return jax.nn.relu(responses + self.bias[...])
 
 
 class ConvEncoder(nnx.Module):
@@ -38,8 +40,10 @@ class ConvEncoder(nnx.Module):
         tokens: Int[Array, "batch time"],
         mask: Bool[Array, "batch time"],
         key: PRNGKeyArray | None = None,
-    ) -> Float[Array, "batch time width"]:
+        max_pooled: bool = False,
+    ) -> Float[Array, "batch *time width"]:
+        *lower, top = self.layers
         x = self.embedding(tokens)
-        for layer in self.layers:
+        for layer in lower:
             x = Lookup(layer(x, mask))
-        return x.dense()
+        return top(x, mask, max_pooled)

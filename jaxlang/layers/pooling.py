@@ -5,7 +5,8 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxlang.ops.softmax import EXCLUDED, masked_softmax
+from jaxlang.ops.pooling import masked_max
+from jaxlang.ops.softmax import masked_softmax
 
 Sequence = Float[Array, "batch time width"]
 Mask = Bool[Array, "batch time"]
@@ -19,7 +20,7 @@ def at_position(
 
 
 def max_pool(x: Sequence, mask: Mask) -> Pooled:
-    highest = jnp.where(mask[..., None], x, EXCLUDED).max(1)
+    highest = masked_max(x, mask)
     return jnp.where(mask.any(1, keepdims=True), highest, 0)
 
 

@@ -22,7 +22,7 @@ def sinusoids(length: int, width: int) -> np.ndarray:
 class TransformerLayer(nnx.Module):
     def __init__(self, config: TransformerConfig, rngs: nnx.Rngs) -> None:
         self.dropout = config.dropout
-        self.attention = SelfAttention(config.width, config.heads, config.dropout, rngs)
+        self.attention = SelfAttention(config.width, config.heads, config.attention_dropout, rngs)
         self.attention_norm = layer_norm(config.width, rngs)
         self.expand = linear(config.width, config.feed_forward, rngs)
         self.contract = linear(config.feed_forward, config.width, rngs)
@@ -52,6 +52,24 @@ class TransformerEncoder(nnx.Module):
         learned = config.positions == "learned"
         self.positions = Embedding(length, config.width, rngs) if learned else None
         self.layers = nnx.List([TransformerLayer(config, rngs) for _ in range(config.depth)])
+        if self.positions is not None and length <= config.width // max(config.heads, 2):
+            self._aim_heads_at_neighbours(self.positions, config.heads)
+
+    def _aim_heads_at_neighbours(self, positions: Embedding, heads: int) -> None:
+        """Start each head looking one or two places away, so that n-grams are there to learn from.
+
+        From a random start, attention spends thousands of steps finding its neighbours. Each
+        position gets a channel of its own, on which a head's query meets the neighbour's key.
+        """
+        length, size = self.length, self.width // heads
+        positions.table[...] = 0.7 * jnp.eye(length, self.width)
+        self.embedding.table[...] = self.embedding.table[...].at[:, :length].set(0)
+        offsets = [(head // 2 + 1) * (1 if head % 2 else -1) for head in range(heads)]
+        queries = [np.pad(np.eye(length, k=k), ((0, 0), (0, size - length))) for k in offsets]
+        aim = np.hstack([*queries, *[np.eye(length, size)] * heads]).astype(np.float32)
+        for layer in self.layers:
+            kernel = layer.attention.project.kernel
+            kernel[...] = kernel[...].at[:length, : 2 * self.width].add(0.6 * aim)
 
     def __call__(
         self,

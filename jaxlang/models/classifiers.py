@@ -1,16 +1,19 @@
 """Word classifiers: an encoder, pooling over positions, and a linear head."""
 
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from jaxlang.config import CNNConfig, RecurrentConfig, TransformerConfig
 from jaxlang.data.vocabulary import PAD
 from jaxlang.layers.basic import batch_norm, linear
 from jaxlang.layers.conv import ConvEncoder
-from jaxlang.layers.pooling import Pooling, last_pool
+from jaxlang.layers.pooling import Mask, Pooled, Pooling, last_pool
 from jaxlang.layers.recurrent import RecurrentEncoder
 from jaxlang.layers.transformer import TransformerEncoder
 from jaxlang.ops.dropout import dropout, split
+
+
+Tokens = Int[Array, "batch time"]
 
 
 class Classifier(nnx.Module):
@@ -29,16 +32,11 @@ class Classifier(nnx.Module):
         self.dropout = dropout
         self.head = linear(encoder.width, classes, rngs)
 
-    def pooled(
-        self,
-        tokens: Int[Array, "batch time"],
-        mask: Bool[Array, "batch time"],
-        key: PRNGKeyArray | None,
-    ) -> Float[Array, "batch width"]:
+    def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
         return self.pooling(self.encoder(tokens, mask, key), mask)
 
     def __call__(
-        self, tokens: Int[Array, "batch time"], key: PRNGKeyArray | None = None
+        self, tokens: Tokens, key: PRNGKeyArray | None = None
     ) -> Float[Array, "batch classes"]:
         """Logits. A `key` turns on dropout, and makes BatchNorm use and record batch statistics."""
         mask = tokens != PAD
@@ -58,6 +56,8 @@ class CharCNN(Classifier):
     (1, 20)
     """
 
+    encoder: ConvEncoder
+
     def __init__(
         self, vocabulary_size: int, classes: int, config: CNNConfig | None = None, *, rngs: nnx.Rngs
     ) -> None:
@@ -67,6 +67,11 @@ class CharCNN(Classifier):
         rate = config.dropout if config.regulariser == "dropout" else 0.0
         normalise = config.regulariser == "batch_norm"
         super().__init__(encoder, classes, config.pooling, rate, rngs, normalise)
+
+    def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
+        if self.pooling.kind == "max":
+            return self.encoder(tokens, mask, max_pooled=True)
+        return super().pooled(tokens, mask, key)
 
 
 class GRUClassifier(Classifier):
@@ -87,12 +92,7 @@ class GRUClassifier(Classifier):
         encoder = RecurrentEncoder(vocabulary_size, config, rngs)
         super().__init__(encoder, classes, config.pooling, config.dropout, rngs)
 
-    def pooled(
-        self,
-        tokens: Int[Array, "batch time"],
-        mask: Bool[Array, "batch time"],
-        key: PRNGKeyArray | None,
-    ) -> Float[Array, "batch width"]:
+    def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
         if self.pooling.kind != "last":
             return super().pooled(tokens, mask, key)
         # Each direction has seen the whole word only at its own far end.
@@ -115,4 +115,4 @@ class TransformerClassifier(Classifier):
         config = config or TransformerConfig()
         config.check()
         encoder = TransformerEncoder(vocabulary_size, length, config, rngs)
-        super().__init__(encoder, classes, config.pooling, config.dropout, rngs)
+        super().__init__(encoder, classes, config.pooling, 0.0, rngs)

@@ -1,46 +1,54 @@
-"""Filters of several widths over a sequence."""
+"""Filters of several widths over a sequence, and their strongest responses."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from jaxlang.ops.embedding import Lookup
 from jaxlang.ops.forms import current_form
-from jaxlang.ops.indexing import take_rows
+from jaxlang.ops.indexing import add_rows, take_rows
+from jaxlang.ops.pooling import masked_max, max_and_place
+
+Kernels = Sequence[Float[Array, "_taps width filters"]]
+_CACHED_RESPONSES = 1 << 17
 
 
 def ngram_convolution(
-    inputs: Lookup,
-    kernels: Sequence[Float[Array, "_taps width filters"]],
-    mask: Bool[Array, "batch time"],
+    inputs: Lookup, kernels: Kernels, mask: Bool[Array, "batch time"]
 ) -> Float[Array, "batch time features"]:
     """Every kernel's response to the window centred on each position, side by side.
 
     Masked positions, and those past either end, count as zero vectors.
     """
+    if _folds(inputs):
+        return _responses(*_fold(inputs, kernels, mask))
+    x = jnp.where(mask[..., None], inputs.dense(), 0)
     if current_form() == "plain":
-        x = jnp.where(mask[..., None], inputs.dense(), 0)
         layout = ("NWC", "WIO", "NWC")
         responses = [
             lax.conv_general_dilated(x, k, (1,), "SAME", None, None, layout) for k in kernels
         ]
         return jnp.concatenate(responses, axis=-1)
-
+    # One product, since the gradient of lax.conv is slow inside a scanned step.
     kernel = _as_one_kernel(kernels)
-    table, index = inputs.smallest() if current_form() == "cpu" else Lookup(inputs.dense())
-    if index is None:
-        # One product, since the gradient of lax.conv is slow inside a scanned step.
-        windows = _taps(jnp.where(mask[..., None], table, 0), len(kernel), fill=0)
-        return jnp.concatenate(windows, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])
-    # With the embedding folded into the filters, a tap is a look-up. An added row is the zero.
-    taps = _taps(jnp.where(mask, index, len(table)), len(kernel), fill=len(table))
-    table = jnp.pad(table, ((0, 1), (0, 0)))
-    return jnp.asarray(sum(take_rows(table @ k, tap) for k, tap in zip(kernel, taps, strict=True)))
+    windows = _taps(_with_margins(x, len(kernel), 0), len(kernel))
+    return jnp.concatenate(windows, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])
 
 
-def _as_one_kernel(kernels: Sequence[Array]) -> Array:
+def strongest_ngrams(
+    inputs: Lookup, kernels: Kernels, mask: Bool[Array, "batch time"]
+) -> Float[Array, "batch features"]:
+    """`masked_max` of `ngram_convolution`."""
+    if _folds(inputs):
+        return _strongest(*_fold(inputs, kernels, mask), mask)
+    return masked_max(ngram_convolution(inputs, kernels, mask), mask)
+
+
+def _as_one_kernel(kernels: Kernels) -> Array:
     """The kernels padded with zeros to the widest, their centres aligned."""
     taps = max(map(len, kernels))
     padded = []
@@ -50,8 +58,71 @@ def _as_one_kernel(kernels: Sequence[Array]) -> Array:
     return jnp.concatenate(padded, axis=-1)
 
 
-def _taps(sequence: Array, taps: int, fill: int) -> list[Array]:
-    """The sequence as each tap of a centred window sees it."""
+def _with_margins(sequence: Array, taps: int, fill: int) -> Array:
     margins = [(0, 0), ((taps - 1) // 2, taps // 2), (0, 0)][: sequence.ndim]
-    padded = jnp.pad(sequence, margins, constant_values=fill)
-    return [padded[:, tap : tap + sequence.shape[1]] for tap in range(taps)]
+    return jnp.pad(sequence, margins, constant_values=fill)
+
+
+def _taps(with_margins: Array, taps: int) -> list[Array]:
+    """The sequence as each tap of the window sees it."""
+    time = with_margins.shape[1] - taps + 1
+    return [with_margins[:, tap : tap + time] for tap in range(taps)]
+
+
+def _folds(inputs: Lookup) -> bool:
+    return current_form() == "cpu" and inputs.worth_folding()
+
+
+def _fold(inputs: Lookup, kernels: Kernels, mask: Array) -> tuple[list[Array], Array]:
+    """With the embedding folded into the filters, each tap is a table to look tokens up in."""
+    table, tokens = inputs.flat()
+    kernel, zero_row = _as_one_kernel(kernels), len(table)
+    tables = [jnp.pad(table, ((0, 1), (0, 0))) @ tap for tap in kernel]
+    return tables, _with_margins(jnp.where(mask, tokens, zero_row), len(kernel), zero_row)
+
+
+def _responses(tables: list[Array], tokens: Array) -> Array:
+    first, *others = map(take_rows, tables, _taps(tokens, len(tables)))
+    return sum(others, first)
+
+
+def _strongest_and_place(tables: list[Array], tokens: Array, mask: Array) -> tuple[Array, Array]:
+    """A few rows at a time, so that their responses never leave the cache."""
+    most = max(_CACHED_RESPONSES // (mask.shape[1] * tables[0].shape[1]), 1)
+    chunks = -(-len(mask) // most)
+    rows = -(-len(mask) // chunks)
+
+    def chunked(grid: Array) -> Array:
+        return jnp.pad(grid, ((0, chunks * rows - len(mask)), (0, 0))).reshape(chunks, rows, -1)
+
+    def visit(chunk: tuple[Array, Array]) -> tuple[Array, Array]:
+        return max_and_place(lax.optimization_barrier(_responses(tables, chunk[0])), chunk[1])
+
+    results = lax.map(visit, (chunked(tokens), chunked(mask)))
+    return jax.tree.map(lambda part: part.reshape(chunks * rows, -1)[: len(mask)], results)
+
+
+@jax.custom_vjp
+def _strongest(tables: list[Array], tokens: Array, mask: Array) -> Array:
+    return _strongest_and_place(tables, tokens, mask)[0]
+
+
+def _forward(tables: list[Array], tokens: Array, mask: Array) -> tuple[Array, Any]:
+    strongest, place = _strongest_and_place(tables, tokens, mask)
+    return strongest, (tables, tokens, place)
+
+
+def _backward(saved: Any, d_strongest: Array) -> tuple[list[Array], None, None]:
+    """Only the winning window of each filter has a gradient: one number a tap."""
+    tables, tokens, place = saved
+    features = place.shape[1]
+    starts = place + jnp.arange(len(tokens))[:, None] * tokens.shape[1]
+    d_tables = []
+    for tap, table in enumerate(tables):
+        cells = take_rows(tokens.ravel(), starts + tap) * features + jnp.arange(features)[None]
+        summed = add_rows(jnp.zeros(table.size, jnp.float32), cells.ravel(), d_strongest.ravel())
+        d_tables.append(summed.reshape(table.shape).astype(table.dtype))
+    return d_tables, None, None
+
+
+_strongest.defvjp(_forward, _backward)

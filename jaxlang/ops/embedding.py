@@ -35,20 +35,14 @@ class Lookup(NamedTuple):
     def dense(self) -> Float[Array, "batch time width"]:
         return self.table if self.tokens is None else look_up(self.table, self.tokens)
 
-    def smallest(self) -> "Lookup":
-        """The same sequence, stored in whichever way takes fewer rows."""
-        if (
-            self.tokens is not None
-            and len(self.table) < self.tokens.size
-            and current_form() != "plain"
-        ):
-            return self
-        return Lookup(self.dense())
+    def worth_folding(self) -> bool:
+        return self.tokens is not None and len(self.table) < self.tokens.size
 
     def project(self, kernel: Float[Array, "width out"], bias: Float[Array, " out"]) -> "Lookup":
         """`self.dense() @ kernel + bias`."""
-        table, index = self.smallest()
-        return Lookup(table @ kernel + bias, index)
+        if self.worth_folding() and current_form() != "plain":
+            return Lookup(self.table @ kernel + bias, self.tokens)
+        return Lookup(self.dense() @ kernel + bias)
 
     def flat(self) -> tuple[Float[Array, "rows width"], Int[Array, "batch time"]]:
         """A two-dimensional table and an index into it."""

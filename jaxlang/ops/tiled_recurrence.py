@@ -1,9 +1,9 @@
-"""The fast recurrence: a loop over tiles, with a hand-written gradient.
+"""The recurrence for CPUs: a loop over tiles that skips padding.
 
-A tile is one time step of a group of rows. On a CPU the rows are grouped by length and tiles
-of pure padding are never visited; an accelerator takes the whole batch as one group. The
-backward loop keeps only what depends on the next step, and leaves the kernel's gradient to a
-few large products afterwards.
+A tile is one time step of a group of rows of similar length. Tiles of pure padding are never
+visited. The loop's length thus depends on the mask, so its gradient is written by hand.
+
+Each gate is an array of its own, since XLA does not vectorise a loop that joins them.
 """
 
 from functools import partial
@@ -15,10 +15,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxlang.ops.cells import Cell
-from jaxlang.ops.forms import current_form
 from jaxlang.ops.indexing import add_rows, read_slot, set_rows, take_rows, write_slot
-
-_ROWS_PER_PRODUCT = 256
 
 
 class _Tiles(NamedTuple):
@@ -30,14 +27,12 @@ class _Tiles(NamedTuple):
 
 def _group_size(batch: int, width: int) -> int:
     """Small groups skip more padding; large ones spread the cost of reading a wide kernel."""
-    if current_form() != "cpu":
-        return batch
     wanted = min(max(batch // 8, width // 4, 32), 128)
     groups = -(-batch // wanted)
     return -(-batch // groups)
 
 
-def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles, Array | int]:
+def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles, Array]:
     """The tiles in the order of their visits, and how many of them to visit."""
     batch, time = mask.shape
     rows = _group_size(batch, width)
@@ -51,11 +46,8 @@ def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles,
 
     real = tiled(mask)
     targets = jnp.where(real, tiled(jnp.arange(mask.size).reshape(mask.shape)), mask.size)
-    visits = jnp.arange(len(real))
-    count: Array | int = len(real)
-    if current_form() == "cpu":
-        needed = real.any(1)
-        visits, count = jnp.flatnonzero(needed, size=len(real)), needed.sum(dtype=jnp.int32)
+    needed = real.any(1)
+    visits, count = jnp.flatnonzero(needed, size=len(real)), needed.sum(dtype=jnp.int32)
     starts_group = jnp.diff(visits // time, prepend=-1) != 0
     return _Tiles(tiled(index)[visits], targets[visits], real[visits, :, None], starts_group), count
 
@@ -89,37 +81,32 @@ def _forward(
 
 def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[Array | None, ...]:
     tiles, count, tables, kernel, history = saved
-    if current_form() != "cpu":
-        count = len(tiles.real)  # A count known when compiling spares a device sync each step.
     d_outputs = d_outputs.reshape(-1, len(kernel))
     transposed = [gate.T for gate in cell.split(kernel)]
 
     def visit(visited: Array, carry: Any) -> Any:
-        d_state, d_tables, d_feedbacks = carry
-        slot = count - 1 - visited
-        tile, (feedback, state) = read_slot((tiles, history), slot)
+        d_state, d_tables, d_kernels, d_biases = carry
+        tile, (feedback, state) = read_slot((tiles, history), count - 1 - visited)
         drive = [take_rows(gate, tile.sources) for gate in tables]
         d_output = jnp.where(tile.real, take_rows(d_outputs, tile.targets), 0)
         _, pull_back = jax.vjp(partial(cell.step, tile.real), drive, feedback, state)
         d_drive, d_feedback, d_state = pull_back((d_state[0] + d_output, *d_state[1:]))
         d_state = (sum(map(jnp.matmul, d_feedback, transposed), d_state[0]), *d_state[1:])
+        inputs = lax.optimization_barrier(state[0].T)
         return (
             tuple(jnp.where(tile.starts_group, 0, part) for part in d_state),
-            [add_rows(d, tile.sources, rows) for d, rows in zip(d_tables, d_drive, strict=True)],
-            write_slot(d_feedbacks, slot, d_feedback),
+            jax.tree.map(lambda d, rows: add_rows(d, tile.sources, rows), d_tables, d_drive),
+            jax.tree.map(
+                lambda d, gate: d + (inputs @ gate).astype(d.dtype), d_kernels, d_feedback
+            ),
+            jax.tree.map(lambda d, gate: d + gate.astype(d.dtype), d_biases, d_feedback),
         )
 
-    feedbacks, states = history
-    start = (
-        tuple(jnp.zeros_like(part[0]) for part in states),
-        [jnp.zeros(gate.shape, jnp.float32) for gate in tables],
-        [jnp.zeros_like(gate) for gate in feedbacks],
-    )
-    _, d_tables, d_feedbacks = lax.fori_loop(0, count, visit, start)
-    inputs = states[0].reshape(-1, len(kernel)).T
-    d_kernel = jnp.hstack([inputs @ gate.reshape(-1, len(kernel)) for gate in d_feedbacks])
-    d_bias = jnp.hstack([gate.sum((0, 1)) for gate in d_feedbacks])
-    return jnp.hstack(d_tables).astype(kernel.dtype), None, d_kernel, d_bias, None
+    feedback, state = read_slot(history, 0)
+    totals = jax.tree.map(lambda x: jnp.zeros(x.shape, jnp.float32), (tables, transposed, feedback))
+    _, *totals = lax.fori_loop(0, count, visit, (jax.tree.map(jnp.zeros_like, state), *totals))
+    d_table, d_kernel, d_bias = (jnp.hstack(gates).astype(kernel.dtype) for gates in totals)
+    return d_table, None, d_kernel, d_bias.sum(0), None
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))

@@ -1,4 +1,4 @@
-"""Finding the operation that first gives NaN or infinity."""
+"""Finding the operation that first gives NaN."""
 
 import traceback
 from pathlib import Path
@@ -14,7 +14,7 @@ _PACKAGE = Path(__file__).parents[1]
 def first_invalid_operation(stepper: Stepper, state: TrainState, step: int) -> str:
     """Replay one step an operation at a time, and describe the first that goes wrong."""
     try:
-        with plain_forms(), jax.disable_jit(), jax.debug_nans(True), jax.debug_infs(True):
+        with plain_forms(), jax.disable_jit(), jax.debug_nans(True):
             for batch in stepper.draw(step, 1):
                 state, _ = stepper.step(state, stepper.resident, jax.device_put(batch))
     except FloatingPointError as error:
@@ -22,4 +22,4 @@ def first_invalid_operation(stepper: Stepper, state: TrainState, step: int) -> s
         ours = [frame for frame in frames if Path(frame.filename).is_relative_to(_PACKAGE)][-1]
         place = Path(ours.filename).relative_to(_PACKAGE.parent)
         return f"{str(error).splitlines()[0]}, at {place}:{ours.lineno} in {ours.name}"
-    return "the step is finite when replayed in its plain form"
+    return "no operation gave NaN when the step was replayed, so a value overflowed to infinity"

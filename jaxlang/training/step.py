@@ -85,9 +85,13 @@ class Stepper:
         (loss, (accuracy, statistics)), gradient = jax.value_and_grad(loss_of, has_aux=True)(
             state.parameters
         )
-        updates, moments = self.optimiser.update(gradient, state.optimiser, state.parameters)
-        parameters = optax.tree.add_scale(state.parameters, state.rate_scale, updates)
-        rate = schedule(self.config)(state.batches // self.config.accumulation) * state.rate_scale
+        # Optax mixes its integer counters with floats, which a caller's strict mode would refuse.
+        with jax.numpy_dtype_promotion("standard"):
+            updates, moments = self.optimiser.update(gradient, state.optimiser, state.parameters)
+            parameters = optax.tree.add_scale(state.parameters, state.rate_scale, updates)
+            rate = (
+                schedule(self.config)(state.batches // self.config.accumulation) * state.rate_scale
+            )
         state = state._replace(
             batches=state.batches + 1,
             parameters=parameters,

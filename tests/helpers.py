@@ -1,0 +1,46 @@
+import jax
+import numpy as np
+
+from jaxlang.config import Config, CorpusData, WordData
+from jaxlang.config.models import ClozeConfig
+from jaxlang.data.vocabulary import END, SPECIAL_TOKENS, START
+from jaxlang.models.saved import _construct, named_weights, with_weights
+
+TOKENS, CLASSES = 23, 4
+
+
+def config_for(model):
+    data = CorpusData(window=9) if isinstance(model, ClozeConfig) else WordData(max_length=7)
+    return Config(data=data, model=model)
+
+
+def random_model(model_config, seed=0):
+    """Every weight is random, so that no zero bias or query hides a fault."""
+    config, rng = config_for(model_config), np.random.default_rng(seed)
+    outline = jax.eval_shape(lambda: _construct(config, TOKENS, CLASSES, jax.random.key(0)))
+    weights = {
+        name: rng.uniform(0.5, 1.5, leaf.shape)
+        if name.endswith(("var", "scale"))
+        else rng.normal(0, 0.4, leaf.shape)
+        for name, leaf in named_weights(outline).items()
+    }
+    return with_weights(
+        outline, {name: jax.device_put(w.astype(np.float32)) for name, w in weights.items()}
+    )
+
+
+def random_words(rng, batch, time=9):
+    """Marked and padded rows. The first has one letter and the last has no padding."""
+    lengths = np.r_[3, rng.integers(3, time + 1, batch - 2), time]
+    tokens = rng.integers(SPECIAL_TOKENS, TOKENS, (batch, time))
+    tokens[:, 0], tokens[np.arange(batch), lengths - 1] = START, END
+    return (tokens * (np.arange(time) < lengths[:, None])).astype(np.int32)
+
+
+def assert_close(actual, expected, tolerance=2e-5):
+    def check(a, b):
+        np.testing.assert_allclose(
+            a, b, rtol=tolerance, atol=tolerance * max(1, np.abs(b).max()), equal_nan=False
+        )
+
+    jax.tree.map(check, actual, expected)

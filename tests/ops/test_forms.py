@@ -1,0 +1,107 @@
+"""Each fast form gives the plain form's values and gradients, on shapes that divide nothing."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxlang.ops import convolution, plain_forms
+from jaxlang.ops.cells import CELLS
+from jaxlang.ops.cross_entropy import linear_cross_entropy
+from jaxlang.ops.embedding import Lookup
+from jaxlang.ops.feed_forward import FeedForwardWeights, feed_forward
+from jaxlang.ops.forms import current_form
+from jaxlang.ops.pooling import masked_max
+from jaxlang.ops.recurrence import recurrence
+from tests.helpers import assert_close
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def check(request, monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: request.param)
+
+    def compare(function, *shapes):
+        rng = np.random.default_rng(1)
+        inputs = [rng.normal(0, 0.5, shape).astype(np.float32) for shape in shapes]
+
+        def values_and_gradients():
+            gradient = jax.grad(lambda args: jnp.sin(function(*args)).sum())
+            return jax.jit(lambda args: (function(*args), gradient(args)))(inputs)
+
+        fast = values_and_gradients()
+        with plain_forms():
+            assert_close(fast, values_and_gradients(), 1e-4)
+
+    return compare
+
+
+def ragged(batch, time, holes=False):
+    rng = np.random.default_rng(0)
+    mask = np.arange(time) < np.r_[time, rng.integers(0, time + 1, batch - 1)][:, None]
+    return rng.integers(0, 6, (batch, time)), mask & (rng.random(mask.shape) > 0.3 * holes)
+
+
+def test_a_jitted_function_is_traced_again_in_the_plain_form():
+    is_plain = jax.jit(lambda: current_form() == "plain")
+    assert not is_plain()
+    with plain_forms():
+        assert is_plain()
+
+
+@pytest.mark.parametrize(
+    ("cell", "reverse", "batch", "folded"),
+    [
+        ("gru", False, 71, True),
+        ("gru", True, 1, False),
+        ("lstm", True, 37, True),
+        ("lstm", False, 70, False),
+    ],
+)
+def test_recurrence(check, cell, reverse, batch, folded):
+    tokens, mask = ragged(batch, 7, holes=True)
+    gates = CELLS[cell].gates * 5
+
+    def function(table, kernel, bias):
+        drive = Lookup(table, jnp.asarray(tokens) if folded else None)
+        return recurrence(CELLS[cell], drive, kernel, bias, jnp.asarray(mask), reverse=reverse)
+
+    check(function, (6, gates) if folded else (batch, 7, gates), (5, gates), (gates,))
+
+
+@pytest.mark.parametrize("operation", [convolution.ngram_convolution, convolution.strongest_ngrams])
+@pytest.mark.parametrize(("batch", "widths"), [(1, (3,)), (13, (1, 2, 5)), (13, (4, 3))])
+def test_convolution(check, monkeypatch, operation, batch, widths):
+    monkeypatch.setattr(convolution, "_CACHED_RESPONSES", 300)
+    tokens, mask = map(jnp.asarray, ragged(batch, 5))
+
+    def function(table, *kernels):
+        return jnp.maximum(operation(Lookup(table, tokens), kernels, mask), -9)
+
+    check(function, (6, 7), *((width, 7, 3) for width in widths))
+
+
+def test_masked_max(check):
+    mask = jnp.asarray(ragged(9, 5, holes=True)[1])
+    check(lambda x: jnp.maximum(masked_max(x, mask), -9), (9, 5, 3))
+
+
+@pytest.mark.parametrize(("batch", "key"), [(1, None), (67, jax.random.key(3))])
+def test_feed_forward(check, batch, key):
+    mask = jnp.asarray(ragged(batch, 9)[1])
+
+    def function(x, *weights):
+        return feed_forward(FeedForwardWeights(*weights), x, mask, 0.3, key)
+
+    check(function, (batch, 9, 5), (5, 11), (11,), (11, 5), (5,))
+
+
+@pytest.mark.parametrize(("rows", "share"), [(3, 1.0), (301, 0.7), (10, 0.0)])
+def test_cross_entropy(check, rows, share):
+    rng = np.random.default_rng(0)
+    targets, mask = jnp.asarray(rng.integers(0, 13, rows)), jnp.asarray(rng.random(rows) < share)
+
+    def function(*arrays):
+        loss, hits = linear_cross_entropy(*arrays, targets, mask)
+        return loss / rows * (1 + hits.mean(dtype=jnp.float32))
+
+    check(function, (rows, 5), (13, 5), (13,))

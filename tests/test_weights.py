@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from jaxlang import JaxlangError, weights
+from jaxlang.config import from_dict, load_config, to_dict
+from jaxlang.config.experiment import shipped_configs
+from jaxlang.data.vocabulary import Vocabulary
+from jaxlang.weights import ModelFile
+
+FILE = ModelFile(
+    load_config("gru"), Vocabulary("aß𠀀"), ("no", "de"), "0", {"w": np.arange(6.0).reshape(2, 3).T}
+)
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_shipped_configs_are_valid_and_survive_saving(name):
+    config = load_config(name)
+    config.check()
+    assert from_dict(to_dict(config)) == config
+
+
+def test_a_file_comes_back_whole(tmp_path):
+    FILE.save(tmp_path / "model.safetensors")
+    loaded = ModelFile.load(tmp_path)
+    assert (loaded.config, loaded.vocabulary, loaded.labels) == (
+        FILE.config,
+        FILE.vocabulary,
+        FILE.labels,
+    )
+    np.testing.assert_equal(loaded.weights, FILE.weights)
+
+
+def test_files_that_cannot_be_read(tmp_path, monkeypatch):
+    path = tmp_path / "model.safetensors"
+    with monkeypatch.context() as patch:
+        patch.setattr(weights, "FORMAT_VERSION", 99)
+        FILE.save(path)
+    for content, message in [
+        (path.read_bytes(), "format 99 is newer"),
+        (path.read_bytes()[:-9], "truncated"),
+        (safetensors.numpy.save({"w": np.ones(1)}), "not a jaxlang model"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(JaxlangError, match=message):
+            ModelFile.load(path)
