@@ -11,11 +11,24 @@ from jaxlang.errors import JaxlangError
 
 if TYPE_CHECKING:
     from jaxlang.config import load_config
+    from jaxlang.predict.detector import LanguageDetector
+    from jaxlang.predict.results import Candidate, Span
     from jaxlang.runs import evaluate, train
 
-__all__ = ["JaxlangError", "evaluate", "load_config", "train"]
+__all__ = [
+    "Candidate",
+    "JaxlangError",
+    "LanguageDetector",
+    "Span",
+    "evaluate",
+    "load_config",
+    "train",
+]
 
 _HOMES = {
+    "Candidate": "jaxlang.predict.results",
+    "LanguageDetector": "jaxlang.predict.detector",
+    "Span": "jaxlang.predict.results",
     "evaluate": "jaxlang.runs",
     "load_config": "jaxlang.config",
     "train": "jaxlang.runs",

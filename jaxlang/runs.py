@@ -41,7 +41,10 @@ def train(config: Config | PathLike, workdir: PathLike) -> dict[str, Any]:
                 f"the device ran out of memory; lower train.batch_size ({config.train.batch_size}) "
                 "and raise train.accumulation to match, or set model.remat"
             ) from error
-        evaluation = task.evaluate_held_out(load_model(folder.model)[0])
+        model, file = load_model(folder.model)
+        if (finished := task.finish(model, file)) is not file:
+            finished.save(folder.model)
+        evaluation = task.evaluate_held_out(model)
         write_report(folder.report, config, folder.records(), evaluation)
     logger.info("Saved %s and %s", folder.model, folder.report)
     return evaluation

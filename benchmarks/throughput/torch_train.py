@@ -65,10 +65,8 @@ def main(name: str, options: str, *overrides: str) -> None:
             step(*batch)
         with torch.no_grad():
             guesses = torch.cat([model.eval()(part).argmax(1) for part in validation[0].split(512)])
-        print(
-            f"Step {number + 1}: validation accuracy {(guesses == validation[1]).float().mean():.4f}",
-            flush=True,
-        )
+        accuracy = (guesses == validation[1]).float().mean()
+        print(f"Step {number + 1}: validation accuracy {accuracy:.4f}", flush=True)
         model.train()
 
 

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from jaxlang.cli import evaluate, train
+from jaxlang.cli import detect, evaluate, train
 from jaxlang.errors import JaxlangError
 
-_COMMANDS = {"train": train, "eval": evaluate}
+_COMMANDS = {"train": train, "eval": evaluate, "detect": detect}
 
 
 class _Parser(argparse.ArgumentParser):

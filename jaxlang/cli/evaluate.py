@@ -2,6 +2,8 @@
 
 import argparse
 
+import jaxlang
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workdir", required=True, help="a run's folder, or a model file")
@@ -13,9 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from jaxlang.cli.runtime import set_up_jax
     from jaxlang.cli.terminal import print_evaluation, showing_progress
-    from jaxlang.runs import evaluate
 
     with showing_progress():
         set_up_jax()
-        evaluation = evaluate(arguments.workdir, arguments.data, arguments.encoding)
+        evaluation = jaxlang.evaluate(arguments.workdir, arguments.data, arguments.encoding)
     print_evaluation(evaluation, arguments.json)

@@ -69,7 +69,11 @@ def print_table(table: Table) -> None:
         drawn.add_column(column, justify="right" if table.is_numeric(number) else "left")
     for row in table.rows:
         drawn.add_row(*("".join(c if c.isprintable() else " " for c in cell) for cell in row))
-    console().print(drawn)
+    screen = console()
+    with screen.capture() as captured:
+        screen.print(drawn)
+    # A Windows pipe or an ASCII locale cannot spell every example word.
+    print(captured.get().encode(screen.encoding, "replace").decode(screen.encoding), end="")
 
 
 def print_evaluation(evaluation: dict[str, Any], as_json: bool, tables: int | None = None) -> None:

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+import jaxlang
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", required=True, help="a shipped config's name, or a path")
@@ -21,9 +23,10 @@ def run(arguments: argparse.Namespace) -> None:
 
     from jaxlang.cli.runtime import set_up_jax
     from jaxlang.cli.terminal import print_evaluation, showing_progress
-    from jaxlang.runs import train
 
     with showing_progress():
         set_up_jax()
-        evaluation = train(config, arguments.workdir or Path("runs", Path(arguments.config).stem))
+        evaluation = jaxlang.train(
+            config, arguments.workdir or Path("runs", Path(arguments.config).stem)
+        )
     print_evaluation(evaluation, arguments.json, tables=1)

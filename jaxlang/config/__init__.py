@@ -1,6 +1,6 @@
 """Typed experiment settings. Nothing here imports JAX."""
 
-from jaxlang.config.data import CorpusData, WordData
+from jaxlang.config.data import CorpusData, DetectorData, WordData
 from jaxlang.config.experiment import Config, from_dict, load_config, to_dict
 from jaxlang.config.models import (
     CNNConfig,
@@ -15,6 +15,7 @@ __all__ = [
     "CNNConfig",
     "Config",
     "CorpusData",
+    "DetectorData",
     "RecurrentClozeConfig",
     "RecurrentConfig",
     "TrainConfig",

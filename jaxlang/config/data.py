@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from jaxlang.config.fields import Section, count, one_of, share
 
 LANGUAGES = tuple("en fr de es it pt nl sv nb da fi pl cs sk hu ro bg el ru tr".split())
+MORE_LANGUAGES = tuple("ar bn ca fa fil he hi id is ja ko lt lv mk ms sh sl ta uk ur vi zh".split())
 
 
 @dataclass(slots=True)
@@ -39,6 +40,24 @@ class WordData(Section):
         if not all(isinstance(weight, int | float) and weight > 0 for weight in weights):
             return "sampling_weights and loss_weights must be numbers above 0"
         return None
+
+
+@dataclass(slots=True)
+class DetectorData(WordData):
+    """All of wordfreq and simplemma's word forms, for a network that is paired with a lexicon."""
+
+    kind = "detector"
+
+    languages: tuple[str, ...] = LANGUAGES + MORE_LANGUAGES
+    train_words: int = count(200_000)
+    balance_classes: bool = True
+    unaccented_share: float = share(0.1)  # Of text, taken to be typed without accents.
+    lexicon_words: int = count(3_000_000)
+
+    def conflict(self) -> str | None:
+        if self.path or self.strip_accents or self.group_by != "string":
+            return "the detector's data takes no path, strip_accents or group_by"
+        return WordData.conflict(self)
 
 
 @dataclass(slots=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from jaxlang.config import models
-from jaxlang.config.data import CorpusData, WordData
+from jaxlang.config.data import CorpusData, DetectorData, WordData
 from jaxlang.config.fields import Section, count
 from jaxlang.config.training import TrainConfig
 from jaxlang.errors import JaxlangError
@@ -40,6 +40,7 @@ _SECTIONS: dict[str, type[Section]] = {
         Config,
         TrainConfig,
         WordData,
+        DetectorData,
         CorpusData,
         models.CNNConfig,
         models.RecurrentConfig,

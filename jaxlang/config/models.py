@@ -16,6 +16,7 @@ class CNNConfig(Section):
     pooling: str = one_of("max", "mean", "last", "attention")
     regulariser: str = one_of("batch_norm", "dropout", "none")
     dropout: float = share(0.5)  # Applies when the regulariser is dropout.
+    hidden: int = count(0, least=0)  # A ReLU layer before the logits; 0 has none.
 
 
 @dataclass(slots=True)

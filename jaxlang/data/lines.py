@@ -48,7 +48,9 @@ def json_record(line: str, place: str) -> dict[str, Any]:
     try:
         record = json.loads(line, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:
-        raise JaxlangError(f"{place}: not valid JSON ({error.msg})") from error
+        raise JaxlangError(
+            f"{place}: not valid JSON ({error.msg}); each line needs one object"
+        ) from error
     if not isinstance(record, dict):
         raise JaxlangError(f"{place}: expected one JSON object on each line")
     return {key.strip().lower(): value for key, value in record.items()}

@@ -28,7 +28,8 @@ def read_labelled(path: Path, encoding: str = "utf-8") -> list[Row]:
     with open_file(path) as file:
         lines = list(read_lines(file, path, encoding))
     first = next((line.strip() for line in lines if line.strip()), "")
-    rows = list(_json_rows(lines, path) if first.startswith("{") else _table_rows(lines, path))
+    is_json = first.startswith("{") or path.suffix.lower() in (".json", ".jsonl")
+    rows = list(_json_rows(lines, path) if is_json else _table_rows(lines, path))
     if not rows:
         raise JaxlangError(f"{path}: the file holds no labelled words")
     for row in rows:
@@ -67,7 +68,7 @@ def _split(lines: list[str], path: Path) -> Iterator[list[str]]:
         # Most TSV is unquoted, and there a lone quotation mark must not swallow later rows.
         yield from ([_unquote(cell.strip()) for cell in line.split("\t")] for line in lines)
         return
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     try:
         yield from reader
     except csv.Error as error:

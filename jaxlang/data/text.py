@@ -5,35 +5,37 @@ import unicodedata
 import regex
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
-# Marks that writers add at will: vowel points, the Arabic stretch, invisible selectors, a
-# stress accent on Cyrillic, and the dot that case folding leaves on Turkish İ.
+# Marks that writers add at will: vowel points, the Arabic stretch, soft hyphens and other
+# invisible characters, and a stress accent on Cyrillic.
 _OPTIONAL = regex.compile(
-    r"[[\p{M}&&[\u0590-\u06ff]]\u0640\p{Default_Ignorable_Code_Point}]"
-    r"|(?<=\p{Cyrillic})\u0301|(?<=i)\u0307",
+    r"[[\p{M}&&[\u0590-\u06ff]]\u0640\p{Default_Ignorable_Code_Point}]|(?<=\p{Cyrillic})\u0301",
     regex.V1,
 )
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+")
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ё": "е"})
 
 
-def normalise_word(word: str, strip_accents: bool = False) -> str:
-    """Compose accents, fold case, and keep only letters.
+def words_of(text: str) -> list[str]:
+    """Each run of letters, with its accents composed and its case folded.
 
     Letters that share a capital share a form (ß and ss, ς and σ, ı and i), so that a word in
     capitals is the same word.
+    """
+    if text.isascii():
+        return _LETTERS.findall(text.lower())
+    # Symbols go before NFKC, which would spell out ™ and its like in letters.
+    text = " ".join(_LETTERS.findall(_OPTIONAL.sub("", unicodedata.normalize("NFC", text))))
+    text = unicodedata.normalize("NFKC", text).upper().casefold().replace("i\u0307", "i")
+    return _LETTERS.findall(unicodedata.normalize("NFC", text))
+
+
+def normalise_word(word: str, strip_accents: bool = False) -> str:
+    """The word's letters in their normal form.
 
     >>> normalise_word("L'Été 2"), normalise_word("Straße"), normalise_word("Łódź", True)
     ('lété', 'strasse', 'lodz')
     """
-    if word.isascii() and word.isalpha():
-        return word.lower()
-    if not word.isalpha():
-        # Before NFKC, which spells out symbols such as ™ in letters.
-        word = "".join(_LETTERS.findall(word))
-    word = unicodedata.normalize("NFKC", word).upper().casefold()
-    word = _OPTIONAL.sub("", unicodedata.normalize("NFC", word))
-    if not word.isalpha():
-        word = unicodedata.normalize("NFC", "".join(_LETTERS.findall(word)))
+    word = "".join(words_of(word))
     return without_accents(word) if strip_accents else word
 
 

@@ -7,22 +7,10 @@ import numpy as np
 import regex
 import wordfreq
 
+from jaxlang.data.scripts import scripts_of
 from jaxlang.data.text import normalise_word
 from jaxlang.errors import JaxlangError
 
-_SCRIPTS = {
-    "Cyrillic": "bg mk ru uk",
-    "Greek": "el",
-    "Arabic": "ar fa ur",
-    "Hebrew": "he",
-    "Devanagari": "hi",
-    "Bengali": "bn",
-    "Tamil": "ta",
-    "Hangul": "ko",
-    "Han": "ja zh",
-    "Hiragana": "ja",
-    "Katakana": "ja",
-}
 FOREIGN_RATIO = 4
 INTERNATIONAL_LISTS = 6
 _SAMPLE_TOKENS = 200_000
@@ -40,25 +28,22 @@ class Entries(NamedTuple):
         return Entries(*(column[keep] for column in self))
 
 
-def scripts_of(language: str) -> list[str]:
-    return [name for name, users in _SCRIPTS.items() if language in users.split()] or ["Latin"]
-
-
 def read_list(language: str, size: str = "small") -> dict[str, float]:
     """Frequencies of the entries that are words in the language's own script."""
+    letters = "".join(rf"\p{{scx={script}}}" for script in scripts_of(language))
+    is_word = regex.compile(rf"[[{letters}]&&[\p{{L}}\p{{M}}]]+", regex.V1).fullmatch
+    bands = frequency_bands(language, size)
+    return {word: frequency for frequency, band in bands for word in filter(is_word, band)}
+
+
+def frequency_bands(language: str, size: str) -> list[tuple[float, list[str]]]:
+    """wordfreq's entries, as they stand, grouped by frequency."""
     available = wordfreq.available_languages(size)
     if language not in available:
         known = " ".join(sorted(available))
         raise JaxlangError(f"wordfreq has no list for {language!r}; it has {known}")
-    letters = "".join(rf"\p{{scx={script}}}" for script in scripts_of(language))
-    is_word = regex.compile(rf"[[{letters}]&&[\p{{L}}\p{{M}}]]+", regex.V1).fullmatch
-    bands = wordfreq.read_cBpack(available[language])
-    return {
-        word: frequency
-        for centibels, band in enumerate(bands)
-        for frequency in [wordfreq.cB_to_freq(-centibels)]
-        for word in filter(is_word, band)
-    }
+    bands = enumerate(wordfreq.read_cBpack(available[language]))
+    return [(wordfreq.cB_to_freq(-centibels), band) for centibels, band in bands if band]
 
 
 def native_words(languages: Sequence[str]) -> Entries:

@@ -30,6 +30,21 @@ class WordSplits(NamedTuple):
     train: Words
     validation: Words
     test: Words
+    train_weights: np.ndarray | None = None  # How often to draw each word; None is equally.
+
+    @classmethod
+    def of_rows(
+        cls,
+        names: tuple[str, ...],
+        words: Sequence[str],
+        labels: np.ndarray,
+        parts: Sequence[np.ndarray],
+    ) -> "WordSplits":
+        """`parts` holds each split's places in `words` and `labels`."""
+        train, validation, test = (
+            Words([words[i] for i in part.tolist()], labels[part]) for part in parts
+        )
+        return cls(names, train, validation, test)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr(self.labels).encode())
@@ -76,7 +91,7 @@ def _from_file(config: WordData, rng: np.random.Generator) -> WordSplits:
             f"{config.path}: too few words; a label needs three or more different ones"
         )
     parts = [np.flatnonzero(splits == split) for split in range(3)]
-    return WordSplits(tuple(names), *(Words([words[i] for i in p], labels[p]) for p in parts))
+    return WordSplits.of_rows(tuple(names), words, labels, parts)
 
 
 def _from_wordfreq(config: WordData, rng: np.random.Generator) -> WordSplits:
@@ -96,9 +111,9 @@ def _from_wordfreq(config: WordData, rng: np.random.Generator) -> WordSplits:
         rows = np.concatenate(
             [drawn[entries.languages[drawn] == i][:size] for i in range(len(names))]
         )
-        parts.append(Words([words[row] for row in rows], entries.languages[rows]))
-    if len(parts[0].words) < config.train_words * len(names):
+        parts.append(rows)
+    if len(parts[0]) < config.train_words * len(names):
         logger.warning(
             "Some lists hold fewer than %d training words; using all", config.train_words
         )
-    return WordSplits(names, *parts)
+    return WordSplits.of_rows(names, words, entries.languages, parts)

@@ -12,7 +12,6 @@ from jaxlang.layers.recurrent import RecurrentEncoder
 from jaxlang.layers.transformer import TransformerEncoder
 from jaxlang.ops.dropout import dropout, split
 
-
 Tokens = Int[Array, "batch time"]
 
 
@@ -25,12 +24,14 @@ class Classifier(nnx.Module):
         dropout: float,
         rngs: nnx.Rngs,
         normalise: bool = False,
+        hidden: int = 0,
     ) -> None:
         self.encoder = encoder
         self.pooling = Pooling(pooling, encoder.width)
         self.norm = batch_norm(encoder.width, rngs) if normalise else None
         self.dropout = dropout
-        self.head = linear(encoder.width, classes, rngs)
+        self.hidden = linear(encoder.width, hidden, rngs) if hidden else None
+        self.head = linear(hidden or encoder.width, classes, rngs)
 
     def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
         return self.pooling(self.encoder(tokens, mask, key), mask)
@@ -45,7 +46,8 @@ class Classifier(nnx.Module):
         if self.norm is not None:
             words = mask.any(1, keepdims=True)
             x = self.norm(x, use_running_average=key is None, mask=words).astype(x.dtype)
-        return self.head(dropout(x, self.dropout, head_key))
+        x = dropout(x, self.dropout, head_key)
+        return self.head(x if self.hidden is None else nnx.relu(self.hidden(x)))
 
 
 class CharCNN(Classifier):
@@ -66,7 +68,7 @@ class CharCNN(Classifier):
         encoder = ConvEncoder(vocabulary_size, config, rngs)
         rate = config.dropout if config.regulariser == "dropout" else 0.0
         normalise = config.regulariser == "batch_norm"
-        super().__init__(encoder, classes, config.pooling, rate, rngs, normalise)
+        super().__init__(encoder, classes, config.pooling, rate, rngs, normalise, config.hidden)
 
     def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
         if self.pooling.kind == "max":

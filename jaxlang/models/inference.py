@@ -24,13 +24,12 @@ def compile_predictor(function: Callable[..., Any], model: Any) -> partial[Any]:
     return partial(_compiled(function, structure), leaves)
 
 
-def in_batches(
-    function: Callable[..., Any], model: Any, *columns: np.ndarray, size: int = 512
-) -> Any:
-    """`function(model, *columns)` as NumPy arrays, in batches of one compiled size."""
-    predict, rows, results = compile_predictor(function, model), len(columns[0]), []
+def in_batches(predict: Callable[..., Any], *columns: np.ndarray, size: int = 512) -> Any:
+    """`predict(*columns)` as NumPy arrays, in batches of one compiled size."""
+    rows, results = len(columns[0]), []
     for start in range(0, rows, size):
         batch = [column[start : start + size] for column in columns]
-        margins = [[(0, size - len(part))] + [(0, 0)] * (part.ndim - 1) for part in batch]
-        results.append(predict(*map(np.pad, batch, margins)))
+        if (missing := size - len(batch[0])) > 0:
+            batch = [np.pad(part, [(0, missing)] + [(0, 0)] * (part.ndim - 1)) for part in batch]
+        results.append(predict(*batch))
     return jax.tree.map(lambda *parts: np.concatenate(parts)[:rows], *results)

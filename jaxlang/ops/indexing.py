@@ -22,7 +22,7 @@ def add_rows(table: Array, index: Int[Array, "..."], rows: Array) -> Array:
     return table.at[index].add(rows.astype(table.dtype), mode="drop", wrap_negative_indices=False)
 
 
-def read_slot(stacks: Any, slot: Int[Array, ""]) -> Any:
+def read_slot(stacks: Any, slot: Int[Array, ""] | int) -> Any:
     """`stack[slot]` for each array in a tree."""
     return jax.tree.map(
         lambda stack: lax.dynamic_index_in_dim(stack, slot, 0, False, allow_negative_indices=False),

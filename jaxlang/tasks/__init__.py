@@ -1,10 +1,13 @@
 """A task owns its data, its loss and its metrics."""
 
-from jaxlang.config import Config, WordData
+from jaxlang.config import Config, CorpusData, DetectorData
 from jaxlang.tasks.cloze import ClozeTask
+from jaxlang.tasks.detector import DetectorTask
 from jaxlang.tasks.interface import Task
 from jaxlang.tasks.language import LanguageTask
 
 
 def task_class(config: Config) -> type[Task]:
-    return LanguageTask if isinstance(config.data, WordData) else ClozeTask
+    if isinstance(config.data, CorpusData):
+        return ClozeTask
+    return DetectorTask if isinstance(config.data, DetectorData) else LanguageTask

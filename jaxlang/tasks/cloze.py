@@ -21,7 +21,7 @@ from jaxlang.tasks.cloze_scores import ScoredText
 from jaxlang.tasks.interface import Task
 from jaxlang.weights import ModelFile
 
-_HELD_OUT_CHARACTERS = 20_000
+HELD_OUT_CHARACTERS = 20_000
 
 
 def read_passages(path: Path, encoding: str, column: str) -> list[str]:
@@ -87,7 +87,7 @@ class ClozeTask(Task):
         return -metrics["perplexity"]
 
     def evaluate_held_out(self, model: Any) -> dict[str, Any]:
-        return self.validation.report(model, _HELD_OUT_CHARACTERS)
+        return self.validation.report(model, HELD_OUT_CHARACTERS)
 
     @staticmethod
     def evaluate_file(model: Any, file: ModelFile, path: Path, encoding: str) -> dict[str, Any]:

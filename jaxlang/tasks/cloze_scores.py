@@ -12,7 +12,7 @@ from jaxlang.data.chinese import chinese_form, is_han
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, Vocabulary
 from jaxlang.data.windows import cut_windows, encode_passages, joined
 from jaxlang.errors import JaxlangError
-from jaxlang.models.inference import in_batches
+from jaxlang.models.inference import compile_predictor, in_batches
 
 _BATCH = 128
 _SAMPLE_RUN = 8
@@ -43,6 +43,10 @@ def _score(model: Any, windows: Array, blanks: Int[Array, "batch each"], left_on
 _SCORERS = {left_only: partial(_score, left_only=left_only) for left_only in (False, True)}
 
 
+def _score_all(model: Any, windows: np.ndarray, blanks: np.ndarray, left_only: bool) -> Scores:
+    return in_batches(compile_predictor(_SCORERS[left_only], model), windows, blanks, size=_BATCH)
+
+
 class ScoredText:
     def __init__(self, passages: list[str], vocabulary: Vocabulary, window: int) -> None:
         self.text, self.vocabulary, self.window = joined(passages), vocabulary, window
@@ -51,6 +55,12 @@ class ScoredText:
         self.known = self.tokens >= SPECIAL_TOKENS
         if not (self.han & self.known).any():
             raise JaxlangError("none of the Han characters to score is in the model's vocabulary")
+
+    def places(self, limit: int | None = None) -> np.ndarray:
+        """Where the Han characters are: all of them, or about `limit` in evenly spaced runs."""
+        places = np.flatnonzero(self.han)
+        every = -(-len(places) // (limit or len(places)))
+        return places[np.arange(len(places)) // _SAMPLE_RUN % every == 0]
 
     def _windows(self, places: np.ndarray, lead: int) -> tuple[np.ndarray, np.ndarray]:
         """Windows from `lead` before each place, moved to fit the passage; and their starts."""
@@ -69,16 +79,14 @@ class ScoredText:
         lead = self.window - each if left_only else (self.window - each) // 2
         windows, starts = self._windows(groups, lead)
         blanks = np.minimum((groups - starts)[:, None] + np.arange(each), self.window - 1)
-        scored = in_batches(_SCORERS[left_only], model, windows, blanks, size=_BATCH)
+        scored = _score_all(model, windows, blanks, left_only)
         return Scores(*(values[group_of, offsets] for values in scored))
 
     def summary(
         self, model: Any, limit: int | None = None, left_only: bool = False
     ) -> dict[str, Any]:
         """A character outside the vocabulary is a miss, and is left out of the perplexity."""
-        places = np.flatnonzero(self.han)
-        if limit is not None:
-            places = places[np.arange(len(places)) // _SAMPLE_RUN % -(-len(places) // limit) == 0]
+        places = self.places(limit)
         scores, known = self.scores(model, places, left_only), self.known[places]
         return {
             "perplexity": float(np.exp(-scores.log_probability[known].mean(dtype=np.float64))),
@@ -104,7 +112,7 @@ class ScoredText:
         for position in range(self.window):
             windows, starts = self._windows(places, position)
             fits, blanks = places - starts == position, (places - starts)[:, None]
-            ranks = in_batches(_SCORERS[False], model, windows, blanks, size=_BATCH).rank
+            ranks = _score_all(model, windows, blanks, left_only=False).rank
             if fits.any():
                 hits = (self.known[places] & (ranks[:, 0] == 1))[fits]
                 rows.append(

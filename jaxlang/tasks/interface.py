@@ -44,6 +44,10 @@ class Task(ABC):
     def evaluate_held_out(self, model: Any) -> dict[str, Any]:
         """The full evaluation, as JSON values, on data that training did not see."""
 
+    def finish(self, model: Any, file: ModelFile) -> ModelFile:
+        """The model file as it is to be kept, once training is over."""
+        return file
+
     @staticmethod
     @abstractmethod
     def evaluate_file(model: Any, file: ModelFile, path: Path, encoding: str) -> dict[str, Any]:

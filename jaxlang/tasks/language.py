@@ -15,9 +15,9 @@ from jaxlang.data.order import shuffled
 from jaxlang.data.tables import read_labelled
 from jaxlang.data.text import normalise_word
 from jaxlang.data.vocabulary import END, PAD, START, Vocabulary
-from jaxlang.data.words import Words, load_words
+from jaxlang.data.words import Words, WordSplits, load_words
 from jaxlang.errors import JaxlangError
-from jaxlang.models.inference import classify, in_batches
+from jaxlang.models.inference import classify, compile_predictor, in_batches
 from jaxlang.ops.dropout import chance, fold_in
 from jaxlang.reports.metrics import classification_report
 from jaxlang.tasks.interface import Task
@@ -49,7 +49,7 @@ class LanguageTask(Task):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         data = config.data
-        self.splits = load_words(data)
+        self.splits = self.load_splits()
         self.labels, self.fingerprint = self.splits.labels, self.splits.fingerprint()
         words, labels = self.splits.train
         self.vocabulary = Vocabulary.from_words(words, data.min_count)
@@ -59,10 +59,15 @@ class LanguageTask(Task):
         )
         self.loss_weights = _by_label(data.loss_weights, self.labels)
         weights = _by_label(data.sampling_weights, self.labels)[labels].astype(np.float64)
-        if data.balance_classes:
-            weights /= np.bincount(labels)[labels]
+        own = (
+            np.ones(len(words)) if self.splits.train_weights is None else self.splits.train_weights
+        )
+        weights *= own / np.bincount(labels, own)[labels] if data.balance_classes else own
         self._expected_visits = np.cumsum(weights * (len(weights) / weights.sum()))
         self._epoch_rows = lru_cache(2)(self._rows_of_epoch)
+
+    def load_splits(self) -> WordSplits:
+        return load_words(self.config.data)
 
     def _rows_of_epoch(self, epoch: int) -> np.ndarray:
         """Systematic resampling: with equal weights, every row exactly once."""
@@ -123,7 +128,8 @@ class LanguageTask(Task):
 
 
 def _logits(model: Any, vocabulary: Vocabulary, config: Config, words: list[str]) -> np.ndarray:
-    return in_batches(classify, model, vocabulary.encode_words(words, config.data.max_length))
+    tokens = vocabulary.encode_words(words, config.data.max_length)
+    return in_batches(compile_predictor(classify, model), tokens)
 
 
 def _evaluate(

@@ -91,7 +91,8 @@ def test_bad_input_gets_one_line_before_any_training(
 
 
 def test_importing_and_help_load_no_jax():
-    code = "import sys, jaxlang.cli\ntry: jaxlang.cli.main(['train', '--help'])\nfinally: assert 'jax' not in sys.modules"
+    code = "import sys, jaxlang.cli\ntry: jaxlang.cli.main(['train', '--help'])"
+    code += "\nfinally: assert 'jax' not in sys.modules"
     done = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, check=True
     )

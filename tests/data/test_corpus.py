@@ -36,8 +36,8 @@ def lines(chinese_file):
 
 def test_cleaning(tmp_path):
     text = (
-        "這部著作很顯著，價格１２元　一兩\n太短了\nno Chinese on this line\n这部著作很显著,价格12元 一两\n"
-        + "长" * 600
+        "這部著作很顯著，價格１２元　一兩\n太短了\nno Chinese on this line\n"
+        "这部著作很显著,价格12元 一两\n" + "长" * 600
     )
     (tmp_path / "a.txt").write_text(text, encoding="utf-8")
     assert (

@@ -1,0 +1,118 @@
+"""Name the language of each argument, or of each line of a file or of standard input."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jaxlang.errors import JaxlangError
+
+if TYPE_CHECKING:
+    from jaxlang.predict.results import Candidate
+
+_BATCH_CHARACTERS = 1 << 16
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160), 0x2028, 0x2029], " ")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def _priors(text: str) -> dict[str, float]:
+    try:
+        pairs = (item.split("=") for item in text.split(","))
+        return {language.strip(): float(weight) for language, weight in pairs}
+    except ValueError:
+        raise argparse.ArgumentTypeError("write priors as en=5,de=2") from None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("texts", nargs="*", metavar="TEXT")
+    parser.add_argument("--file", type=Path, help="read a text from each line of this file")
+    parser.add_argument("--encoding", default="utf-8", help="of the file or standard input")
+    parser.add_argument("--model", help="a run's folder or a model file (default: the shipped one)")
+    parser.add_argument(
+        "--languages",
+        type=lambda text: [code.strip() for code in text.split(",")],
+        help="as in de,nl",
+    )
+    parser.add_argument("--priors", type=_priors, help="factors on the odds, as in en=5,de=2")
+    parser.add_argument("--min-confidence", type=float, default=0.0, help="from 0 to 1")
+    parser.add_argument("--top-k", type=int, default=1, help="how many candidates to show")
+    parser.add_argument(
+        "--format", choices=["table", "tsv", "jsonl"], help="default: table on a terminal, else tsv"
+    )
+    parser.add_argument(
+        "--json",
+        dest="format",
+        action="store_const",
+        const="jsonl",
+        help="the same as --format=jsonl",
+    )
+
+
+def _texts(arguments: argparse.Namespace) -> Iterator[str]:
+    from jaxlang.data.lines import open_file, read_lines
+
+    if arguments.texts and arguments.file:
+        raise JaxlangError("give texts or --file, not both")
+    if arguments.texts:
+        yield from arguments.texts
+    elif arguments.file:
+        with open_file(arguments.file) as file:
+            yield from read_lines(file, arguments.file, arguments.encoding)
+    else:
+        yield from read_lines(sys.stdin.buffer, "standard input", arguments.encoding)
+
+
+def _candidates(found: list["Candidate"], top_k: int) -> Iterable[tuple[str, str]]:
+    shown = [(value, f"{probability:.4f}") for value, probability in found] or [("unknown", "")]
+    return shown + [("", "")] * (top_k - len(shown))
+
+
+def _as_cell(text: str) -> str:
+    """Text that stays one cell, and that a spreadsheet will not run or unquote."""
+    text = text if text.isprintable() else text.translate(_CONTROLS)
+    text = "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+
+
+def _tsv_row(text: str, found: list["Candidate"], top_k: int) -> str:
+    return "\t".join(
+        [_as_cell(text), *(f"{_as_cell(value)}\t{p}" for value, p in _candidates(found, top_k))]
+    )
+
+
+def _table_row(text: str, found: list["Candidate"], top_k: int) -> str:
+    # The text comes last, so that columns line up without seeing every row first.
+    cells = (
+        f"{value:<8}{f'{float(p):.1%}' if p else '':>7}" for value, p in _candidates(found, top_k)
+    )
+    return "   ".join([*cells, text]).translate(_CONTROLS)
+
+
+def _json_row(text: str, found: list["Candidate"], top_k: int) -> str:
+    candidates = [{"language": value, "probability": round(p, 4)} for value, p in found]
+    best = candidates[0] if found else {"language": None, "probability": None}
+    return json.dumps({"text": text, **best} | ({"candidates": candidates} if top_k > 1 else {}))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from jaxlang.cli.runtime import cache_compilations
+    from jaxlang.predict.detector import SHIPPED, LanguageDetector, check_confidence, in_chunks
+
+    check_confidence(arguments.min_confidence)
+    cache_compilations()
+    detector = LanguageDetector.load(arguments.model or SHIPPED)
+    options = min(arguments.top_k, len(detector.languages)), arguments.languages, arguments.priors
+    detector.rank([], *options)  # Refuses bad options before any output.
+    style = arguments.format or ("table" if sys.stdout.isatty() else "tsv")
+    row = {"table": _table_row, "tsv": _tsv_row, "jsonl": _json_row}[style]
+    typing = not (arguments.texts or arguments.file) and sys.stdin.isatty()
+    header = ["   ".join([f"{'language':<15}"] * options[0] + ["text"])] if style == "table" else []
+    for texts in in_chunks(_texts(arguments), 0 if typing else _BATCH_CHARACTERS):
+        ranked = detector.rank(texts, *options)
+        sure = (r if r and r[0].probability >= arguments.min_confidence else [] for r in ranked)
+        rows = [row(text, found, options[0]) for text, found in zip(texts, sure, strict=True)]
+        sys.stdout.buffer.write("\n".join([*header, *rows, ""]).encode(errors="replace"))
+        sys.stdout.flush()
+        header = []

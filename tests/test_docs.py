@@ -1,0 +1,25 @@
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from jaxlang.config.experiment import _SECTIONS
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/detector.md", "docs/library.md"])
+def test_examples_run_and_give_what_their_comments_say(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+    code, claims = re.subn(
+        r"^(\S.*?)\s+# → (.*)$", r"assert \1 == \2", "\n".join(blocks), flags=re.M
+    )
+    assert claims
+    exec(code, {})
+
+
+def test_every_config_field_is_documented():
+    page = (ROOT / "docs/configs.md").read_text(encoding="utf-8")
+    names = {field.name for section in _SECTIONS.values() for field in fields(section)}
+    assert {name for name in names if f"`{name}`" not in page} == set()
