@@ -45,10 +45,12 @@ def peak_resident_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def in_own_process(module: str, job: dict[str, Any]) -> dict[str, Any]:
+def in_own_process(module: str, job: dict[str, Any], **environment: str) -> dict[str, Any]:
     """Run a worker on a job, so that no contender shares threads, memory or caches."""
     command = [sys.executable, "-m", module, json.dumps(job)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, check=False)
+    done = subprocess.run(
+        command, capture_output=True, text=True, cwd=ROOT, env=os.environ | environment, check=False
+    )
     if done.returncode:
         return {"error": (done.stderr.strip().splitlines() or [f"exit {done.returncode}"])[-1]}
     return json.loads(done.stdout.splitlines()[-1])

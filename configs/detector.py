@@ -9,7 +9,7 @@ from jaxlang.config import CNNConfig, Config, DetectorData, TrainConfig
 
 def get_config() -> Config:
     return Config(
-        data=DetectorData(min_count=50, lexicon_words=3_000_000),
+        data=DetectorData(min_count=50, lexicon_words=3_250_000),
         model=CNNConfig(embedding=64, filters=512, widths=(5,), hidden=256),
         train=TrainConfig(
             steps=18_000,

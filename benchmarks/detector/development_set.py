@@ -23,7 +23,7 @@ FEWEST_WORDS, WORDS = 1_500, 4_000
 
 
 def sentences(folder: Path) -> dict[str, list[list[str]]]:
-    """Each language's messages as words, less those left as they were in the English source."""
+    """Each language's messages as words, less the invented names of the English source."""
     found = defaultdict(list)
     for path in sorted(folder.rglob("*.mo")):
         language = LOCALES.get(path.parents[1].name, path.parents[1].name)
@@ -37,9 +37,8 @@ def sentences(folder: Path) -> dict[str, list[list[str]]]:
             print(f"skipped {path}: {error}", file=sys.stderr)
             continue
         for source, message in catalogue.items():
-            if isinstance(source, str) and source:
-                names = regex.findall(r"\p{Lu}\w+", source)
-                copied = set(words_of(" ".join(names) if language == "en" else source))
+            if isinstance(source, str) and source and (message != source or language == "en"):
+                copied = set(words_of(" ".join(regex.findall(r"(?<=\w )\p{Lu}\w+|^\w+$", source))))
                 words = words_of(regex.sub(r"<.*?>|[$%{]\S+", " ", message))
                 found[language].append(
                     [w for w in words if w not in copied and own_script[script_of(w[0])]]

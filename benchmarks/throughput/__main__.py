@@ -77,7 +77,7 @@ def main() -> None:
                 if not on_gpu:
                     examples = config.train.steps_per_call * config.train.batch_size
                     config.train.steps_per_call = min(
-                        config.train.steps_per_call, max(1, examples // batch)
+                        config.train.steps_per_call, max(3, examples // batch)
                     )
                 config.train.batch_size = batch
                 mixes = rows.torch_mixes(config, phase, on_gpu, not arguments.no_compile)

@@ -17,6 +17,8 @@ BATCHES = {
     "bigru": {"train": (128, 1024), "predict": (1, 1024)},
 }
 LARGE_GPU_PREDICTION = {"cnn": 65_536, "gru": 65_536, "transformer": 16_384, "bigru": 8_192}
+# By default glibc unmaps each large tensor, and PyTorch pays for fresh pages at every step.
+KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 JAX_WORKER, TORCH_WORKER = (f"{__package__}.{side}_worker" for side in ("jax", "torch"))
 
 
@@ -63,7 +65,12 @@ def measure_row(config: Config, phase: str, mixes: list[str], seconds: float) ->
         ours = in_own_process(JAX_WORKER, job)
         if "error" in ours:
             raise SystemExit(f"jaxlang failed: {ours['error']}")
-        theirs = {mix: in_own_process(TORCH_WORKER, job | {"mix": mix}) for mix in mixes}
+        theirs = {
+            mix: in_own_process(
+                TORCH_WORKER, job | {"mix": mix}, **({} if mix == "eager" else KEEP_MEMORY)
+            )
+            for mix in mixes
+        }
     if "error" in theirs["eager"]:
         raise SystemExit(f"PyTorch failed: {theirs['eager']['error']}")
     best = min(theirs, key=lambda mix: theirs[mix].get("seconds", np.inf))

@@ -24,6 +24,10 @@ _RAREST_UNACCENTED = 5e-9
 _TRADITIONAL_SHARE = 0.3
 _RARE_WORD_BIAS = 3  # The network serves the words that the lexicon lacks, which are rare ones.
 _FORMS_WEIGHT = 0.5  # Of the listed words' weight; about what the long lists hold past the short.
+_SHORT_LIST_END = 1e-6
+_FULL_COVERAGE = (
+    0.7  # The share of common words that a good dictionary has; the rest are mostly names.
+)
 _HELD_OUT = 0.02
 
 
@@ -65,6 +69,14 @@ def _dictionary(language: str) -> list[str]:
     if name not in SUPPORTED_LANGUAGES:
         return []
     return list(DefaultDictionaryFactory(cache_max_size=0).get_dictionary(name))
+
+
+def _excuse_thin_dictionaries(in_dictionary: csr_array, frequency: csr_array) -> csr_array:
+    """A dictionary that lacks most common words says little by lacking one: give part credit."""
+    common = frequency >= _SHORT_LIST_END
+    coverage = common.multiply(in_dictionary).sum(0) / np.maximum(common.sum(0), 1)
+    credit = np.maximum(1 - coverage / _FULL_COVERAGE, 0).astype(np.float32)
+    return csr_array(in_dictionary.maximum(common.multiply(credit[None])))
 
 
 def read_usage(config: DetectorData) -> Usage:
@@ -123,6 +135,7 @@ def read_usage(config: DetectorData) -> Usage:
         return csr_array((values, (rows, columns)), shape=(len(numbers), len(languages)))
 
     frequencies, weights, in_dictionary = map(matrix, cells.values())
+    in_dictionary = _excuse_thin_dictionaries(in_dictionary, frequencies)
     return Usage(languages, list(numbers), frequencies, weights, in_dictionary, short_list)
 
 
@@ -132,7 +145,7 @@ def network_words(usage: Usage, config: DetectorData) -> WordSplits:
     rows, labels, weights = cells.row, cells.col, cells.data.astype(np.float64)
     frequency, highest = usage.frequency[rows, labels], usage.frequency.max(1).toarray()[rows]
     # A form that only the dictionary has may be as common as the rarest listed word.
-    native = np.where(frequency > 0, frequency, 1e-6) * FOREIGN_RATIO**2 > highest
+    native = np.where(frequency > 0, frequency, _SHORT_LIST_END) * FOREIGN_RATIO**2 > highest
     native &= word_scripts(usage.words)[rows] != HAN
     rows, labels, weights = rows[native], labels[native], weights[native]
 

@@ -19,7 +19,4 @@ class Embedding(nnx.Module):
         self.table = nnx.Param(jax.random.normal(rngs.params(), (rows, width)) / self.scale)
 
     def __call__(self, tokens: Int[Array, "batch time"]) -> Lookup:
-        rows = Lookup(self.table[...], tokens)
-        if rows.worth_folding():
-            return Lookup(rows.table * self.scale, tokens)
-        return Lookup(rows.dense() * self.scale)
+        return Lookup(self.table[...] * self.scale, tokens)

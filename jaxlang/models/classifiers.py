@@ -1,5 +1,7 @@
 """Word classifiers: an encoder, pooling over positions, and a linear head."""
 
+from functools import partial
+
 from flax import nnx
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
@@ -10,6 +12,7 @@ from jaxlang.layers.conv import ConvEncoder
 from jaxlang.layers.pooling import Mask, Pooled, Pooling, last_pool
 from jaxlang.layers.recurrent import RecurrentEncoder
 from jaxlang.layers.transformer import TransformerEncoder
+from jaxlang.ops.by_length import map_by_length
 from jaxlang.ops.dropout import dropout, split
 
 Tokens = Int[Array, "batch time"]
@@ -118,3 +121,8 @@ class TransformerClassifier(Classifier):
         config.check()
         encoder = TransformerEncoder(vocabulary_size, length, config, rngs)
         super().__init__(encoder, classes, config.pooling, 0.0, rngs)
+
+    def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
+        pooled = partial(super().pooled, key=key)
+        # Dropout depends on a row's place in the batch, so only prediction may regroup rows.
+        return map_by_length(pooled, tokens, mask) if key is None else pooled(tokens, mask)

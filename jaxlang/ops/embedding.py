@@ -7,8 +7,14 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from jaxlang.ops.forms import current_form
+from jaxlang.ops.real_rows import map_real_rows
 
 _ONE_HOT_LIMIT = 512
+_CHUNK = 256
+
+
+def _affine(weights: tuple[Array, Array], rows: Array, _: None) -> Array:
+    return rows @ weights[0] + weights[1]
 
 
 def look_up(
@@ -42,6 +48,13 @@ class Lookup(NamedTuple):
         """`self.dense() @ kernel + bias`."""
         if self.worth_folding() and current_form() != "plain":
             return Lookup(self.table @ kernel + bias, self.tokens)
+        if self.tokens is not None and current_form() == "cpu":
+            # Even in a large alphabet, a batch has far fewer distinct tokens than positions.
+            present = jnp.zeros(len(self.table), bool).at[self.tokens].set(True)
+            distinct = jnp.flatnonzero(present, size=self.tokens.size, fill_value=len(present))
+            rows, real = look_up(self.table, distinct), distinct < len(present)
+            projected = map_real_rows(_affine, _CHUNK, (kernel, bias), rows, None, real)
+            return Lookup(projected, (present.cumsum(dtype=jnp.int32) - 1)[self.tokens])
         return Lookup(self.dense() @ kernel + bias)
 
     def flat(self) -> tuple[Float[Array, "rows width"], Int[Array, "batch time"]]:

@@ -18,6 +18,9 @@ from jaxlang.ops.cells import Cell
 from jaxlang.ops.indexing import add_rows, read_slot, set_rows, take_rows, write_slot
 
 
+_WIDE = 256
+
+
 class _Tiles(NamedTuple):
     sources: Int[Array, "tiles rows"]  # Rows of the drive table.
     targets: Int[Array, "tiles rows"]  # Flat positions of the output; past its end for padding.
@@ -82,7 +85,9 @@ def _forward(
 def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[Array | None, ...]:
     tiles, count, tables, kernel, history = saved
     d_outputs = d_outputs.reshape(-1, len(kernel))
-    transposed = [gate.T for gate in cell.split(kernel)]
+    # Joining the gates costs a copy, which one wide product repays only in a wide layer.
+    joins = len(kernel) >= _WIDE
+    transposed = [kernel.T] if joins else [gate.T for gate in cell.split(kernel)]
 
     def visit(visited: Array, carry: Any) -> Any:
         d_state, d_tables, d_kernels, d_biases = carry
@@ -91,6 +96,7 @@ def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[
         d_output = jnp.where(tile.real, take_rows(d_outputs, tile.targets), 0)
         _, pull_back = jax.vjp(partial(cell.step, tile.real), drive, feedback, state)
         d_drive, d_feedback, d_state = pull_back((d_state[0] + d_output, *d_state[1:]))
+        d_feedback = [jnp.hstack(lax.optimization_barrier(d_feedback))] if joins else d_feedback
         d_state = (sum(map(jnp.matmul, d_feedback, transposed), d_state[0]), *d_state[1:])
         inputs = lax.optimization_barrier(state[0].T)
         return (
@@ -103,7 +109,8 @@ def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[
         )
 
     feedback, state = read_slot(history, 0)
-    totals = jax.tree.map(lambda x: jnp.zeros(x.shape, jnp.float32), (tables, transposed, feedback))
+    sums = tables, [part.T for part in transposed], [jnp.hstack(feedback)] if joins else feedback
+    totals = jax.tree.map(lambda x: jnp.zeros(x.shape, jnp.float32), sums)
     _, *totals = lax.fori_loop(0, count, visit, (jax.tree.map(jnp.zeros_like, state), *totals))
     d_table, d_kernel, d_bias = (jnp.hstack(gates).astype(kernel.dtype) for gates in totals)
     return d_table, None, d_kernel, d_bias.sum(0), None

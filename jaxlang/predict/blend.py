@@ -8,14 +8,14 @@ import numpy as np
 class Blend(NamedTuple):
     """The defaults were fitted by `python -m benchmarks.detector.fit_blend`."""
 
-    frequency_power: float = 0.54
-    network_power: float = 0.2
-    dictionary_bonus: float = 1.36
+    frequency_power: float = 0.53
+    network_power: float = 0.11
+    dictionary_bonus: float = 1.25
     # A list that lacks a word says only that it is rare: these give the log of how rare.
-    unlisted_short: float = -15.93
-    unlisted_long: float = -18.55
-    unlisted_network_power: float = 1.21
-    unlisted_dictionary_bonus: float = 1.51
+    unlisted_short: float = -17.01
+    unlisted_long: float = -17.91
+    unlisted_network_power: float = 0.91
+    unlisted_dictionary_bonus: float = 1.6
 
     def unlisted(self, short_list: np.ndarray) -> np.ndarray:
         return np.where(short_list, np.float32(self.unlisted_short), np.float32(self.unlisted_long))

@@ -89,8 +89,10 @@ class ClozeTask(Task):
     def evaluate_held_out(self, model: Any) -> dict[str, Any]:
         return self.validation.report(model, HELD_OUT_CHARACTERS)
 
-    @staticmethod
-    def evaluate_file(model: Any, file: ModelFile, path: Path, encoding: str) -> dict[str, Any]:
+    @classmethod
+    def evaluate_file(
+        cls, model: Any, file: ModelFile, path: Path, encoding: str
+    ) -> dict[str, Any]:
         data = file.config.data
         passages = read_passages(path, encoding, data.column)
         return ScoredText(passages, file.vocabulary, data.window).report(model)

@@ -8,6 +8,7 @@ import numpy as np
 from jaxlang.data.usage import network_words, read_usage
 from jaxlang.data.words import WordSplits
 from jaxlang.predict.blend import Blend
+from jaxlang.predict.detector import LanguageDetector
 from jaxlang.predict.lexicon import Lexicon
 from jaxlang.predict.lexicon_builder import build_lexicon
 from jaxlang.predict.network import WordNetwork
@@ -19,6 +20,10 @@ class DetectorTask(LanguageTask):
     def load_splits(self) -> WordSplits:
         self.usage = read_usage(self.config.data)
         return network_words(self.usage, self.config.data)
+
+    @classmethod
+    def guess(cls, model: Any, file: ModelFile, texts: list[str]) -> list[str]:
+        return [language or "unknown" for language in LanguageDetector(file).detect(texts)]
 
     def finish(self, model: Any, file: ModelFile) -> ModelFile:
         if Lexicon.from_arrays(file.weights) is not None:

@@ -48,7 +48,9 @@ class Task(ABC):
         """The model file as it is to be kept, once training is over."""
         return file
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def evaluate_file(model: Any, file: ModelFile, path: Path, encoding: str) -> dict[str, Any]:
+    def evaluate_file(
+        cls, model: Any, file: ModelFile, path: Path, encoding: str
+    ) -> dict[str, Any]:
         """The same evaluation on a user's file, with no need for the training data."""

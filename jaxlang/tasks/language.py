@@ -15,7 +15,8 @@ from jaxlang.data.order import shuffled
 from jaxlang.data.tables import read_labelled
 from jaxlang.data.text import normalise_word
 from jaxlang.data.vocabulary import END, PAD, START, Vocabulary
-from jaxlang.data.words import Words, WordSplits, load_words
+from jaxlang.data.wordlists import number_strings
+from jaxlang.data.words import WordSplits, load_words
 from jaxlang.errors import JaxlangError
 from jaxlang.models.inference import classify, compile_predictor, in_batches
 from jaxlang.ops.dropout import chance, fold_in
@@ -107,33 +108,36 @@ class LanguageTask(Task):
         return metrics["accuracy"]
 
     def evaluate_held_out(self, model: Any) -> dict[str, Any]:
-        return _evaluate(model, self.vocabulary, self.config, self.splits.test, self.labels)
+        words, labels = self.splits.test
+        guesses = _logits(model, self.vocabulary, self.config, words).argmax(1)
+        return classification_report(words, labels, guesses, self.labels)
 
-    @staticmethod
-    def evaluate_file(model: Any, file: ModelFile, path: Path, encoding: str) -> dict[str, Any]:
+    @classmethod
+    def guess(cls, model: Any, file: ModelFile, texts: list[str]) -> list[str]:
+        words = [normalise_word(text, file.config.data.strip_accents) for text in texts]
+        logits = _logits(model, file.vocabulary, file.config, words)
+        return [file.labels[best] for best in logits.argmax(1)]
+
+    @classmethod
+    def evaluate_file(
+        cls, model: Any, file: ModelFile, path: Path, encoding: str
+    ) -> dict[str, Any]:
         rows = read_labelled(path, encoding)
-        numbers = {label.casefold(): number for number, label in enumerate(file.labels)}
-        # Rows with a label that the model lacks stay in, as misses.
-        extra = tuple(dict.fromkeys(r.label for r in rows if r.label.casefold() not in numbers))
-        numbers |= {label.casefold(): number for number, label in enumerate(extra, len(numbers))}
-        labels = np.array([numbers[row.label.casefold()] for row in rows])
-        if labels.min() >= len(file.labels):
+        spelling = {label.casefold(): label for label in file.labels}
+        truth = [spelling.get(row.label.casefold(), row.label) for row in rows]
+        if set(truth).isdisjoint(file.labels):
             raise JaxlangError(
-                f"{path}: none of its labels (such as {extra[0]!r}) is one of the model's "
+                f"{path}: none of its labels (such as {truth[0]!r}) is one of the model's "
                 f"(such as {file.labels[0]!r})"
             )
-        words = [normalise_word(row.text, file.config.data.strip_accents) for row in rows]
-        examples = Words(words, labels)
-        return _evaluate(model, file.vocabulary, file.config, examples, file.labels + extra)
+        texts = [row.text for row in rows]
+        guesses = cls.guess(model, file, texts)
+        # Rows with a label that the model lacks stay in, as misses.
+        names = list(dict.fromkeys([*file.labels, *truth, *guesses]))
+        numbered = np.split(number_strings([*names, *truth, *guesses])[len(names) :], 2)
+        return classification_report(texts, numbered[0], numbered[1], names)
 
 
 def _logits(model: Any, vocabulary: Vocabulary, config: Config, words: list[str]) -> np.ndarray:
     tokens = vocabulary.encode_words(words, config.data.max_length)
     return in_batches(compile_predictor(classify, model), tokens)
-
-
-def _evaluate(
-    model: Any, vocabulary: Vocabulary, config: Config, examples: Words, names: tuple[str, ...]
-) -> dict[str, Any]:
-    predicted = _logits(model, vocabulary, config, examples.words).argmax(1)
-    return classification_report(examples.words, examples.labels, predicted, names)

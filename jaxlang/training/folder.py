@@ -40,7 +40,7 @@ class RunFolder:
         self.report = path / "report.html"
         self.checkpoints = Checkpoints(path / "checkpoints")
         self._metrics = path / "metrics.jsonl"
-        self._experiment = path / "config.json"
+        self._experiment = path / "jaxlang.json"
 
     @contextmanager
     def claimed(self, config: Config, fingerprint: str) -> Iterator[None]:
@@ -51,6 +51,9 @@ class RunFolder:
         except filelock.Timeout:
             raise JaxlangError(f"{self.path}: another process is training here") from None
         with lock:
+            ours = self.model, self.report, self._metrics, self.checkpoints.folder
+            if not self._experiment.exists() and (foreign := [p for p in ours if p.exists()]):
+                raise JaxlangError(f"{foreign[0]} is not from a jaxlang run; use another --workdir")
             if self.model.exists() or self.checkpoints.steps():
                 self._check_same(config, fingerprint)
             experiment = {"config": to_dict(config), "data_fingerprint": fingerprint}
@@ -59,8 +62,6 @@ class RunFolder:
 
     def _check_same(self, config: Config, fingerprint: str) -> None:
         advice = "use another --workdir, or delete this one"
-        if not self._experiment.exists():
-            raise JaxlangError(f"{self.path} already holds a model; {advice}")
         saved = json.loads(self._experiment.read_bytes())
         before, now = _flatten(to_dict(from_dict(saved["config"]))), _flatten(to_dict(config))
         shorter = now["train.steps"] < before["train.steps"]

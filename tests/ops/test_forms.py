@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from jaxlang.ops import convolution, plain_forms
+from jaxlang.ops.by_length import map_by_length
 from jaxlang.ops.cells import CELLS
 from jaxlang.ops.cross_entropy import linear_cross_entropy
 from jaxlang.ops.embedding import Lookup
@@ -57,7 +58,8 @@ def test_a_jitted_function_is_traced_again_in_the_plain_form():
         ("lstm", False, 70, False),
     ],
 )
-def test_recurrence(check, cell, reverse, batch, folded):
+def test_recurrence(check, monkeypatch, cell, reverse, batch, folded):
+    monkeypatch.setattr("jaxlang.ops.tiled_recurrence._WIDE", 9 if folded else 1)
     tokens, mask = ragged(batch, 7, holes=True)
     gates = CELLS[cell].gates * 5
 
@@ -105,3 +107,22 @@ def test_cross_entropy(check, rows, share):
         return loss / rows * (1 + hits.mean(dtype=jnp.float32))
 
     check(function, (rows, 5), (13, 5), (13,))
+
+
+@pytest.mark.parametrize("rows", [6, 200])
+def test_projecting_a_table_of_any_size(check, rows):
+    tokens = jnp.asarray(np.random.default_rng(0).integers(0, rows, (9, 7)))
+    check(
+        lambda table, *layer: Lookup(table, tokens).project(*layer).dense(), (rows, 3), (3, 5), (5,)
+    )
+
+
+def test_map_by_length(check):
+    tokens, mask = map(jnp.asarray, ragged(301, 7, holes=True))
+
+    def function(table):
+        return map_by_length(
+            lambda x, real: jnp.where(real[..., None], table[x], 0).sum(1), tokens, mask
+        )
+
+    check(function, (6, 3))

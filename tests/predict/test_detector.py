@@ -42,7 +42,7 @@ ANY_TEXT = st.text(st.characters(exclude_categories=())) | st.text("ab éß.@/İ
         ),
         pytest.param({"învăţământ": "ro", "învățământ": "ro", "aşteaptă": "ro"}, id="cedillas"),
         pytest.param(
-            {"prilezitost zrejme": "cs", "rozwiazanie": "pl", "cocuklarin": "tr"}, id="no accents"
+            {"protoze dekuji": "cs", "rozwiazanie": "pl", "cocuklarin": "tr"}, id="no accents"
         ),
         pytest.param(
             {"我们在学习": "zh", "這是我們的": "zh", "東京に行きます": "ja", "안녕": "ko"},
@@ -170,3 +170,8 @@ def test_any_word_run_loads(word_config, tmp_path):
     np.testing.assert_allclose(
         [ranked[label] for label in file.labels], odds / odds.sum(), atol=0.02
     )
+
+
+def test_evaluating_the_detector_uses_its_lexicon_and_scripts(tmp_path):
+    (tmp_path / "test.tsv").write_text("the\ten\nκαι\tel\nund\tde\n42\tfr\n", encoding="utf-8")
+    assert jaxlang.evaluate(SHIPPED, tmp_path / "test.tsv")["accuracy"] == 0.75

@@ -144,3 +144,10 @@ def test_half_precision_trains_float32_weights(word_config, tmp_path, mixed_type
     assert {array.dtype for array in ModelFile.load(tmp_path).weights.values()} == {
         np.dtype("float32")
     }
+
+
+def test_files_from_elsewhere_are_not_overwritten(word_config, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(JaxlangError, match=r"report\.html is not from a jaxlang run"):
+        jaxlang.train(word_config, tmp_path)
+    assert (tmp_path / "report.html").read_text() == "mine"
