@@ -2,13 +2,12 @@
 
 import argparse
 import json
-import statistics
 import sys
 from pathlib import Path
 from typing import Any
 
 from benchmarks.throughput import present, rows
-from benchmarks.throughput.commands import commands_table, time_commands
+from benchmarks.throughput.commands import time_commands
 from benchmarks.timing import describe_machine, in_own_process
 from jaxlang import JaxlangError
 from jaxlang.cli.overrides import with_overrides
@@ -39,78 +38,65 @@ def parse() -> tuple[argparse.Namespace, list[str]]:
     return arguments, overrides
 
 
-def config_of(model: str, corpus: str | None, overrides: list[str]) -> Config:
+def config_of(
+    model: str, batch: int, corpus: str | None, overrides: list[str], on_gpu: bool
+) -> Config:
     config = load_config(model)
     if isinstance(config.data, CorpusData):
         config.data.path = str(Path(corpus or rows.stand_in_corpus()).absolute())
     config = with_overrides(config, overrides)
+    train = config.train
+    if not on_gpu:
+        # Shorter calls for larger batches, so that a row takes seconds on a CPU.
+        steps = train.steps_per_call * train.batch_size // max(batch, 1)
+        train.steps_per_call = min(train.steps_per_call, max(3, steps))
+    train.batch_size = batch
     config.check()
     return config
 
 
-def main() -> None:
-    arguments, overrides = parse()
-    ours, theirs = (
-        in_own_process(w, {"phase": "matrix"}) for w in (rows.JAX_WORKER, rows.TORCH_WORKER)
-    )
+def measure_machine() -> dict[str, Any]:
+    ours, theirs = (in_own_process(w, {"phase": "matrix"}) for w in rows.WORKERS)
     if error := ours.get("error") or theirs.get("error"):
         raise SystemExit(error)
-    on_gpu = ours["platform"] == "gpu"
-    if on_gpu != (theirs["platform"] == "cuda"):
-        raise SystemExit(
-            "only one of JAX and PyTorch sees the GPU, so the timings would not compare"
-        )
-    machine = describe_machine("jax", "flax", "torch") | {"device": ours["device"]}
-    machine |= {
+    if (ours["platform"] == "gpu") != (theirs["platform"] == "cuda"):
+        raise SystemExit("only one of JAX and PyTorch sees the GPU, so they cannot be compared")
+    return describe_machine("jax", "flax", "torch") | {
+        "platform": ours["platform"],
+        "device": ours["device"],
         "jax_matrix_gflops": round(ours["flops"] / 1e9),
         "torch_matrix_gflops": round(theirs["flops"] / 1e9),
     }
-    matrix_rate = max(ours["flops"], theirs["flops"])
 
-    results: list[dict[str, Any]] = []
-    commands = []
+
+def main() -> None:
+    arguments, overrides = parse()
+    machine = measure_machine()
+    on_gpu = machine["platform"] == "gpu"
+    matrix_rate = 1e9 * max(machine["jax_matrix_gflops"], machine["torch_matrix_gflops"])
+    results: dict[str, Any] = {
+        "machine": machine,
+        "overrides": overrides,
+        "rows": [],
+        "commands": [],
+    }
     for model in arguments.models or rows.BATCHES:
         for phase in [arguments.phase] if arguments.phase else ["train", "predict"]:
             for batch in arguments.batch or rows.default_batches(model, phase, on_gpu):
-                config = config_of(model, arguments.corpus, overrides)
-                # Shorter calls for larger batches, so that a row takes seconds on a CPU.
-                if not on_gpu:
-                    examples = config.train.steps_per_call * config.train.batch_size
-                    config.train.steps_per_call = min(
-                        config.train.steps_per_call, max(3, examples // batch)
-                    )
-                config.train.batch_size = batch
+                config = config_of(model, batch, arguments.corpus, overrides, on_gpu)
                 mixes = rows.torch_mixes(config, phase, on_gpu, not arguments.no_compile)
                 row = {"model": model, "batch": batch, "phase": phase}
-                row |= rows.measure_row(config, phase, mixes, arguments.seconds)
-                row["share_of_matrix_rate"] = (
-                    row["jaxlang"]["flops"] / row["jaxlang"]["seconds"] / matrix_rate
-                )
-                results.append(row)
+                row |= rows.measure_row(config, phase, mixes, arguments.seconds, matrix_rate)
+                results["rows"].append(row)
                 print(f"{model} {phase} {batch}: {row['speedup']:.2f}×", file=sys.stderr)
                 if arguments.json:
                     print(json.dumps(row), flush=True)
         if arguments.to_accuracy and model != "bigru":
-            commands.append(time_commands(model, overrides, arguments.to_accuracy, on_gpu))
-
-    text = [", ".join(f"{name} {value}" for name, value in machine.items()), present.table(results)]
-    if training := [row for row in results if row["phase"] == "train"]:
-        best, eager = (
-            statistics.geometric_mean(r[k] for r in training)
-            for k in ("speedup", "speedup_over_eager")
-        )
-        text.append(f"Training, geometric mean: {best:.1f}× the best PyTorch, {eager:.1f}× eager.")
-    text += [commands_table(commands)] if commands else []
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    (arguments.output / "results.md").write_text("\n\n".join(text) + "\n", encoding="utf-8")
-    everything = {"machine": machine, "overrides": overrides, "rows": results, "commands": commands}
-    (arguments.output / "results.json").write_text(json.dumps(everything, indent=1))
-    hardware = machine["device"] if on_gpu else f"{machine['cores']} CPU cores"
-    present.plot(
-        results, f"jaxlang against the best PyTorch, {hardware}", arguments.output / "speedup.png"
-    )
+            timed = time_commands(model, overrides, arguments.to_accuracy, on_gpu)
+            results["commands"].append(timed)
+    present.save(results, arguments.output)
     if not arguments.json:
-        print(*text, sep="\n\n")
+        print(present.summary(results))
 
 
 if __name__ == "__main__":

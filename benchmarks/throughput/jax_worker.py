@@ -109,12 +109,16 @@ def matrix_rate() -> dict[str, Any]:
     }
 
 
+def use_cache(folder: Path) -> None:
+    jax.config.update("jax_compilation_cache_dir", str(folder))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
 def measure(job: dict[str, Any]) -> dict[str, Any]:
     if job["phase"] == "matrix":
         return matrix_rate()
     folder, config = Path(job["folder"]), from_dict(job["config"])
-    jax.config.update("jax_compilation_cache_dir", str(folder / "compiled"))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    use_cache(folder / "compiled")
     task = task_class(config)(config)
     model = new_model(config, len(task.vocabulary), len(task.labels))
     tokens, targets = real_batches(task, config.train.batch_size)

@@ -1,10 +1,13 @@
 """The results as a table and a plot."""
 
+import json
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from benchmarks.throughput.commands import commands_table
 from benchmarks.timing import markdown_table
 
 Row = dict[str, Any]
@@ -61,3 +64,26 @@ def plot(rows: list[Row], title: str, path: Path) -> None:
         axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.suptitle(title, fontweight="bold")
     figure.savefig(path, dpi=110)
+
+
+def summary(results: dict[str, Any]) -> str:
+    parts = [", ".join(f"{name} {value}" for name, value in results["machine"].items())]
+    parts.append(table(results["rows"]))
+    if training := [row for row in results["rows"] if row["phase"] == "train"]:
+        best = geometric_mean(row["speedup"] for row in training)
+        eager = geometric_mean(row["speedup_over_eager"] for row in training)
+        parts.append(f"Training, geometric mean: {best:.1f}× the best PyTorch, {eager:.1f}× eager.")
+    if results["commands"]:
+        parts.append(commands_table(results["commands"]))
+    return "\n\n".join(parts)
+
+
+def save(results: dict[str, Any], folder: Path) -> None:
+    machine = results["machine"]
+    hardware = (
+        machine["device"] if machine["platform"] == "gpu" else f"{machine['cores']} CPU cores"
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "results.md").write_text(summary(results) + "\n", encoding="utf-8")
+    (folder / "results.json").write_text(json.dumps(results, indent=1))
+    plot(results["rows"], f"jaxlang against the best PyTorch, {hardware}", folder / "speedup.png")

@@ -19,7 +19,7 @@ BATCHES = {
 LARGE_GPU_PREDICTION = {"cnn": 65_536, "gru": 65_536, "transformer": 16_384, "bigru": 8_192}
 # By default glibc unmaps each large tensor, and PyTorch pays for fresh pages at every step.
 KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
-JAX_WORKER, TORCH_WORKER = (f"{__package__}.{side}_worker" for side in ("jax", "torch"))
+WORKERS = JAX_WORKER, TORCH_WORKER = [f"{__package__}.{side}_worker" for side in ("jax", "torch")]
 
 
 def default_batches(model: str, phase: str, on_gpu: bool) -> tuple[int, ...]:
@@ -59,7 +59,9 @@ def stand_in_corpus() -> Path:
     return path
 
 
-def measure_row(config: Config, phase: str, mixes: list[str], seconds: float) -> dict[str, Any]:
+def measure_row(
+    config: Config, phase: str, mixes: list[str], seconds: float, matrix_rate: float
+) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         job = {"config": to_dict(config), "phase": phase, "seconds": seconds, "folder": folder}
         ours = in_own_process(JAX_WORKER, job)
@@ -77,6 +79,7 @@ def measure_row(config: Config, phase: str, mixes: list[str], seconds: float) ->
     return {
         "speedup": theirs[best]["seconds"] / ours["seconds"],
         "speedup_over_eager": theirs["eager"]["seconds"] / ours["seconds"],
+        "share_of_matrix_rate": ours["flops"] / ours["seconds"] / matrix_rate,
         "best_mix": best,
         "jaxlang": ours,
         "torch": theirs,

@@ -3,7 +3,7 @@
 A tile is one time step of a group of rows of similar length. Tiles of pure padding are never
 visited. The loop's length thus depends on the mask, so its gradient is written by hand.
 
-Each gate is an array of its own, since XLA does not vectorise a loop that joins them.
+Each gate is an array of its own, since XLA does not vectorise arithmetic fused with a join.
 """
 
 from functools import partial
@@ -16,7 +16,6 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxlang.ops.cells import Cell
 from jaxlang.ops.indexing import add_rows, read_slot, set_rows, take_rows, write_slot
-
 
 _WIDE = 256
 

@@ -39,6 +39,8 @@ class NetworkEvidence:
         return [word for words in each for word in words], np.array(list(map(len, each)))
 
     def penalties(self, words: Sequence[str]) -> np.ndarray:
+        if not words:
+            return np.empty((0, len(self.file.labels)), np.uint8)
         alphabet = set(self.file.vocabulary.characters)
         readable = np.array([not alphabet.isdisjoint(word) for word in words])
         return penalties_of(self.network.logits(words), readable[:, None])
