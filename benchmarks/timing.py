@@ -35,7 +35,11 @@ def time_calls(
         calls *= 4
     rounds = [timed(max(1, int(seconds / REPEATS / elapsed))) / steps for _ in range(REPEATS)]
     median = statistics.median(rounds)
-    return {"seconds": median, "spread": (max(rounds) - min(rounds)) / median}
+    return {
+        "seconds": median,
+        "fastest": min(rounds),
+        "spread": (max(rounds) - min(rounds)) / median,
+    }
 
 
 def peak_resident_bytes() -> int:

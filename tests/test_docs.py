@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/detector.md", "docs/library.md"])
-def test_examples_run_and_give_what_their_comments_say(page):
+def test_examples_run_and_give_what_their_comments_say(page, mixed_types):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
     code, claims = re.subn(
         r"^(\S.*?)\s+# → (.*)$", r"assert \1 == \2", "\n".join(blocks), flags=re.M

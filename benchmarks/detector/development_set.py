@@ -1,7 +1,8 @@
-"""Write development sets of words and pairs from software translations (gettext .mo files).
+"""Write development sets from software translations (gettext .mo files).
 
 python -m benchmarks.detector.development_set CATALOGUE_FOLDER OUTPUT_FOLDER
 
+They hold distinct words, words as they fall in running text, and pairs.
 The labels are the catalogues' locales. Nothing here overlaps with the test files' sources.
 """
 
@@ -52,7 +53,8 @@ def main(catalogues: str, output: str) -> None:
         words = sorted({word for message in messages for word in message if len(word) >= 4})
         pairs = sorted({f"{a} {b}" for m in messages for a, b in pairwise(m) if len(a + b) >= 10})
         if len(words) >= FEWEST_WORDS and language not in ("ja", "ko", "zh"):
-            for name, texts in (("words", words), ("pairs", pairs)):
+            running = [word for message in messages for word in message]
+            for name, texts in (("words", words), ("running", running), ("pairs", pairs)):
                 rows[name] += [
                     f"{t}\t{language}\n" for t in rng.sample(texts, min(WORDS, len(texts)))
                 ]

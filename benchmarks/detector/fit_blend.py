@@ -1,6 +1,6 @@
 """Fit the numbers in jaxlang/predict/blend.py by maximum likelihood on development words.
 
-python -m benchmarks.detector.fit_blend RUN_FOLDER development-words.tsv
+python -m benchmarks.detector.fit_blend RUN_FOLDER development-words.tsv development-running.tsv
 """
 
 import sys
@@ -19,8 +19,8 @@ from jaxlang.predict.network import WordNetwork
 from jaxlang.weights import ModelFile
 
 
-def fit(file: ModelFile, usage: Usage, path: Path) -> Blend:
-    rows = read_labelled(path)
+def fit(file: ModelFile, usage: Usage, paths: list[Path]) -> Blend:
+    rows = [row for path in paths for row in read_labelled(path)]
     words, users = [row.text for row in rows], script_users(usage.languages)
     scripts, wanted = word_scripts(words), set(words)
     numbers = {word: number for number, word in enumerate(usage.words) if word in wanted}
@@ -48,7 +48,7 @@ def fit(file: ModelFile, usage: Usage, path: Path) -> Blend:
             np.exp(log_probabilities(numbers)[np.arange(len(rows)), labels]) + 1e-3
         )
 
-    best = minimize(loss, np.array(Blend()), method="BFGS", options={"eps": 1e-3, "maxiter": 15})
+    best = minimize(loss, np.array(Blend()), method="BFGS", options={"eps": 1e-3, "maxiter": 25})
     accuracy = weights @ (log_probabilities(best.x).argmax(1) == labels)
     print(f"loss {best.fun:.4f}, accuracy {accuracy:.2%}")
     return Blend(*best.x.round(2).tolist())
@@ -56,4 +56,4 @@ def fit(file: ModelFile, usage: Usage, path: Path) -> Blend:
 
 if __name__ == "__main__":
     model = ModelFile.load(sys.argv[1])
-    print(fit(model, read_usage(model.config.data), Path(sys.argv[2])))
+    print(fit(model, read_usage(model.config.data), list(map(Path, sys.argv[2:]))))

@@ -101,9 +101,9 @@ def matrix_rate() -> dict[str, Any]:
     device, dtype = jax.devices()[0], compute_dtype("auto")
     size = 2048 if device.platform == "cpu" else 8192
     matrix, square = jnp.ones((size, size), dtype), jax.jit(lambda a, b: a @ b)
-    timing = time_calls(lambda: square(matrix, matrix).block_until_ready(), lambda: None, 2)
+    timing = time_calls(lambda: square(matrix, matrix).block_until_ready(), lambda: None, 4)
     return {
-        "flops": 2 * size**3 / timing["seconds"],
+        "flops": 2 * size**3 / timing["fastest"],
         "device": device.device_kind,
         "platform": device.platform,
     }

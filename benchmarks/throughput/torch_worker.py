@@ -110,7 +110,7 @@ def matrix_rate() -> dict[str, Any]:
     size, dtype = (8192, torch.bfloat16) if DEVICE == "cuda" else (2048, torch.float32)
     matrix = torch.ones(size, size, dtype=dtype, device=DEVICE)
     return {
-        "flops": 2 * size**3 / time_calls(lambda: matrix @ matrix, wait, 2)["seconds"],
+        "flops": 2 * size**3 / time_calls(lambda: matrix @ matrix, wait, 4)["fastest"],
         "platform": DEVICE,
     }
 

@@ -97,11 +97,12 @@ def _json_row(text: str, found: list["Candidate"], top_k: int) -> str:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from jaxlang.cli.runtime import cache_compilations
+    from jaxlang.cli.runtime import cache_compilations, collect_less_garbage
     from jaxlang.predict.detector import SHIPPED, LanguageDetector, check_confidence, in_chunks
 
     check_confidence(arguments.min_confidence)
     cache_compilations()
+    collect_less_garbage()
     detector = LanguageDetector.load(arguments.model or SHIPPED)
     options = min(arguments.top_k, len(detector.languages)), arguments.languages, arguments.priors
     detector.rank([], *options)  # Refuses bad options before any output.

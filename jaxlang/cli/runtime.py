@@ -1,5 +1,7 @@
-"""Process-wide JAX settings, which a command may choose and a library may not."""
+"""Process-wide settings, which a command may choose and a library may not."""
 
+import atexit
+import gc
 import logging
 import os
 import shutil
@@ -16,6 +18,12 @@ def cache_compilations() -> None:
         os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.05")
     except OSError as error:
         logger.warning("Compiling without a cache: %s", error)
+
+
+def collect_less_garbage() -> None:
+    """Importing JAX makes many lasting objects, which Python would sweep again and again."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def set_up_jax() -> None:

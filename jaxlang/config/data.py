@@ -52,7 +52,7 @@ class DetectorData(WordData):
     train_words: int = count(200_000)
     balance_classes: bool = True
     unaccented_share: float = share(0.1)  # Of text, taken to be typed without accents.
-    lexicon_words: int = count(3_000_000)
+    lexicon_words: int = count(3_250_000)
 
     def conflict(self) -> str | None:
         if self.path or self.strip_accents or self.group_by != "string":

@@ -71,12 +71,20 @@ def _dictionary(language: str) -> list[str]:
     return list(DefaultDictionaryFactory(cache_max_size=0).get_dictionary(name))
 
 
-def _excuse_thin_dictionaries(in_dictionary: csr_array, frequency: csr_array) -> csr_array:
-    """A dictionary that lacks most common words says little by lacking one: give part credit."""
+def _excuse_thin_dictionaries(
+    in_dictionary: csr_array, frequency: csr_array, languages: tuple[str, ...]
+) -> csr_array:
+    """A dictionary that lacks most common words says little by lacking one: give part credit.
+
+    English words get none, since in another language's list they are likelier to be loans.
+    """
     common = frequency >= _SHORT_LIST_END
     coverage = common.multiply(in_dictionary).sum(0) / np.maximum(common.sum(0), 1)
     credit = np.maximum(1 - coverage / _FULL_COVERAGE, 0).astype(np.float32)
-    return csr_array(in_dictionary.maximum(common.multiply(credit[None])))
+    english = in_dictionary @ (np.array(languages) == "en")
+    return csr_array(
+        in_dictionary.maximum(common.multiply(credit[None]).multiply(1 - english[:, None]))
+    )
 
 
 def read_usage(config: DetectorData) -> Usage:
@@ -135,7 +143,7 @@ def read_usage(config: DetectorData) -> Usage:
         return csr_array((values, (rows, columns)), shape=(len(numbers), len(languages)))
 
     frequencies, weights, in_dictionary = map(matrix, cells.values())
-    in_dictionary = _excuse_thin_dictionaries(in_dictionary, frequencies)
+    in_dictionary = _excuse_thin_dictionaries(in_dictionary, frequencies, languages)
     return Usage(languages, list(numbers), frequencies, weights, in_dictionary, short_list)
 
 

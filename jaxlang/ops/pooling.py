@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxlang.ops.forms import current_form
+from jaxlang.ops.indexing import set_rows
 from jaxlang.ops.softmax import EXCLUDED
 
 
@@ -40,8 +41,11 @@ def _forward(x: Array, mask: Array) -> tuple[Array, Any]:
 
 def _backward(saved: Any, d_highest: Array) -> tuple[Array, None]:
     place, mask = saved
-    times = jnp.where(mask, jnp.arange(mask.shape[1]), -1)
-    return jnp.where(place[:, None] == times[..., None], d_highest[:, None], 0), None
+    (batch, width), time = place.shape, mask.shape[1]
+    cells = (jnp.arange(batch)[:, None] * time + place) * width + jnp.arange(width)[None]
+    d_highest = jnp.where(mask.any(1, keepdims=True), d_highest, 0)
+    d_x = set_rows(jnp.zeros(mask.size * width, d_highest.dtype), cells.ravel(), d_highest.ravel())
+    return d_x.reshape(batch, time, width), None
 
 
 _max_by_place.defvjp(_forward, _backward)

@@ -29,7 +29,7 @@ class _Tiles(NamedTuple):
 
 def _group_size(batch: int, width: int) -> int:
     """Small groups skip more padding; large ones spread the cost of reading a wide kernel."""
-    wanted = min(max(batch // 8, width // 4, 32), 128)
+    wanted = max(min(batch // 8, 256), width if width >= _WIDE else 32)
     groups = -(-batch // wanted)
     return -(-batch // groups)
 

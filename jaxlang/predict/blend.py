@@ -1,5 +1,6 @@
 """How frequencies, dictionaries and the network combine into one opinion of a word."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,17 @@ import numpy as np
 class Blend(NamedTuple):
     """The defaults were fitted by `python -m benchmarks.detector.fit_blend`."""
 
-    frequency_power: float = 0.53
-    network_power: float = 0.11
-    dictionary_bonus: float = 1.25
+    frequency_power: float = 0.62
+    network_power: float = 0.1
+    dictionary_bonus: float = 0.91
     # A list that lacks a word says only that it is rare: these give the log of how rare.
-    unlisted_short: float = -17.01
-    unlisted_long: float = -17.91
-    unlisted_network_power: float = 0.91
-    unlisted_dictionary_bonus: float = 1.6
+    unlisted_short: float = -17.43
+    unlisted_long: float = -18.21
+    unlisted_network_power: float = 0.79
+    unlisted_dictionary_bonus: float = 2.58
+    # For common words the lists are precise, and frequency alone takes over.
+    common_from: float = -7.59
+    common_power: float = 1.09
 
     def unlisted(self, short_list: np.ndarray) -> np.ndarray:
         return np.where(short_list, np.float32(self.unlisted_short), np.float32(self.unlisted_long))
@@ -32,11 +36,12 @@ class Blend(NamedTuple):
             self.unlisted_network_power * network + self.unlisted_dictionary_bonus * in_dictionary
         )
         usage = np.log(frequency + np.exp(np.maximum(self.unlisted(short_list) + guess, -80)))
-        return (
-            self.frequency_power * usage
-            + self.network_power * network
-            + self.dictionary_bonus * in_dictionary
-        )
+        others = self.network_power * network + self.dictionary_bonus * in_dictionary
+        highest = frequency.max(1, keepdims=True)
+        common = highest / (highest + math.exp(self.common_from))
+        return (1 - common) * (
+            self.frequency_power * usage + others
+        ) + common * self.common_power * usage
 
     def for_unknown_words(self, short_list: np.ndarray) -> dict[str, np.ndarray]:
         """With no frequency and no dictionary, `scores` is linear in the network's logits."""

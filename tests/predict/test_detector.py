@@ -23,7 +23,14 @@ ANY_TEXT = st.text(st.characters(exclude_categories=())) | st.text("ab éß.@/İ
     "answers",
     [
         pytest.param(
-            {"Goodbye": "en", "Grazie": "it", "Obrigado": "pt", "Merci": "fr", "Thanks": "en"},
+            {
+                "hello": "en",
+                "Goodbye": "en",
+                "Grazie": "it",
+                "Obrigado": "pt",
+                "Merci": "fr",
+                "Thanks": "en",
+            },
             id="greetings",
         ),
         pytest.param(
