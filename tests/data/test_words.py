@@ -11,14 +11,14 @@ from jaxlang.data.words import load_words
 
 
 def assert_disjoint(splits, cut):
-    strings = [{word[:cut] for word in part.words} for part in splits[1:]]
+    strings = [{word[:cut] for word in part.words} for part in splits[1:4]]
     assert not any(a & b for a, b in itertools.combinations(strings, 2))
 
 
 @pytest.mark.parametrize("strip_accents", [False, True])
 def test_no_string_is_in_two_splits_whatever_its_label(strip_accents):
     splits = load_words(WordData(languages=("da", "nb"), strip_accents=strip_accents, max_length=8))
-    assert [np.bincount(part.labels).tolist() for part in splits[1:]] == [
+    assert [np.bincount(part.labels).tolist() for part in splits[1:4]] == [
         [n, n] for n in (10_000, 500, 1_000)
     ]
     assert len(set(splits.train.words)) < len(splits.train.words)  # The two lists overlap.
@@ -60,7 +60,7 @@ def test_each_label_is_split_in_proportion_and_a_tiny_one_all_trains():
 def test_a_users_file(words_file):
     splits = load_words(WordData(path=str(words_file)))
     assert splits.labels == ("<b>", "NA", "no")
-    assert sum(len(part.words) for part in splits[1:]) == 600
+    assert sum(len(part.words) for part in splits[1:4]) == 600
     assert_disjoint(splits, 20)
 
 
