@@ -62,10 +62,14 @@ class ScoredText:
         every = -(-len(places) // (limit or len(places)))
         return places[np.arange(len(places)) // _SAMPLE_RUN % every == 0]
 
+    def _passage_around(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where each place's passage starts and ends."""
+        following = np.searchsorted(self.bounds, places, side="right")
+        return self.bounds[following - 1], self.bounds[following]
+
     def _windows(self, places: np.ndarray, lead: int) -> tuple[np.ndarray, np.ndarray]:
         """Windows from `lead` before each place, moved to fit the passage; and their starts."""
-        passages = np.searchsorted(self.bounds, places, side="right") - 1
-        first, ends = self.bounds[passages], self.bounds[passages + 1]
+        first, ends = self._passage_around(places)
         starts = np.clip(places - lead, first, np.maximum(ends - self.window, first))
         return cut_windows(self.tokens, starts, ends, self.window), starts
 
@@ -73,7 +77,7 @@ class ScoredText:
         """Each place is scored near the middle of a window, or near the end if `left_only`."""
         # An every-position model scores a quarter of the window in each pass.
         each = self.window // 4 if model.every_position else 1
-        first = self.bounds[np.searchsorted(self.bounds, places, side="right") - 1]
+        first, _ = self._passage_around(places)
         offsets = (places - first) % each
         groups, group_of = np.unique(places - offsets, return_inverse=True)
         lead = self.window - each if left_only else (self.window - each) // 2
@@ -101,9 +105,9 @@ class ScoredText:
 
         The same characters serve at every position, so the text around them has to be long.
         """
-        places = np.flatnonzero(self.han)
-        passages = np.searchsorted(self.bounds, places, side="right") - 1
-        room = np.minimum(places - self.bounds[passages], self.bounds[passages + 1] - 1 - places)
+        places = self.places()
+        first, ends = self._passage_around(places)
+        room = np.minimum(places - first, ends - 1 - places)
         places = places[np.argsort(-np.minimum(room, self.window), kind="stable")]
         places = _spread(
             places[: max(_WINDOWS_BY_POSITION, (room >= self.window).sum())], _WINDOWS_BY_POSITION
@@ -112,8 +116,8 @@ class ScoredText:
         for position in range(self.window):
             windows, starts = self._windows(places, position)
             fits, blanks = places - starts == position, (places - starts)[:, None]
-            ranks = _score_all(model, windows, blanks, left_only=False).rank
             if fits.any():
+                ranks = _score_all(model, windows, blanks, left_only=False).rank
                 hits = (self.known[places] & (ranks[:, 0] == 1))[fits]
                 rows.append(
                     {"position": position, "top1": float(hits.mean()), "characters": len(hits)}
@@ -121,7 +125,7 @@ class ScoredText:
         return rows
 
     def examples(self, model: Any) -> list[dict[str, Any]]:
-        places = _spread(np.flatnonzero(self.han), _EXAMPLES)
+        places = _spread(self.places(), _EXAMPLES)
         windows, starts = self._windows(places, self.window // 2)
         predict = jax.jit(partial(_predict, left_only=False))
         scores = np.asarray(predict(model, windows, (places - starts)[:, None]))
