@@ -5,16 +5,13 @@ python -m benchmarks.corpus_memory CORPUS TIMES
 Each added copy has its Han characters permuted, so that no copy is dropped as a duplicate.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import ROOT
+from benchmarks.timing import time_command
 from jaxlang.data.sources import corpus_files, read_blocks
 from jaxlang.data.vocabulary import CODE_POINTS, code_points
 
@@ -40,19 +37,10 @@ def main(corpus: str, times: str) -> None:
             f"--config.data.path={folder}",
             "--config.train.steps=200",
         ]
-        command = [sys.executable, "train.py", *flags, f"--workdir={scratch}/run", "--json"]
-        start, environment = time.perf_counter(), os.environ | {"JAXLANG_CACHE": scratch}
-        with subprocess.Popen(
-            command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL
-        ) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit("training failed")
+        flags.append(f"--workdir={scratch}/run")
+        seconds, peak = time_command("train", *flags, JAXLANG_CACHE=scratch)
         characters = np.load(next(Path(scratch).glob("corpora/*/lengths.npy"))).sum()
-        print(
-            f"{characters:,} characters: {time.perf_counter() - start:.0f} s, "
-            f"peak {usage.ru_maxrss / 1e6:.2f} GB"
-        )
+        print(f"{characters:,} characters: {seconds:.0f} s, peak {peak / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from jaxlang.reports.tables import Table
+
 ROOT = Path(__file__).parents[1]
 REPEATS = 5
 
@@ -60,6 +62,21 @@ def in_own_process(module: str, job: dict[str, Any], **environment: str) -> dict
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def time_command(*arguments: str, **environment: str) -> tuple[float, int]:
+    """The seconds and peak bytes of one whole jaxlang command."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "jaxlang", *arguments],
+        cwd=ROOT,
+        env=os.environ | environment,
+        stdout=subprocess.DEVNULL,
+    ) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, int(arguments[0] == "check")):
+        raise SystemExit(f"jaxlang {' '.join(arguments)} failed")
+    return time.perf_counter() - start, 1024 * usage.ru_maxrss
+
+
 def describe_machine(*packages: str) -> dict[str, Any]:
     cpuinfo = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else []
@@ -70,5 +87,4 @@ def describe_machine(*packages: str) -> dict[str, Any]:
 
 
 def markdown_table(columns: list[str], rows: list[list[str]]) -> str:
-    lines = [columns, ["---"] * len(columns), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return Table("", columns, rows).markdown()

@@ -1,52 +1,73 @@
 """Training and evaluating a run from end to end."""
 
 import copy
+import dataclasses
 import logging
 import os
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jax
-
 from jaxlang.config import Config, load_config
+from jaxlang.config.data import PATH_FIELDS
 from jaxlang.errors import JaxlangError
 from jaxlang.models import load_model
 from jaxlang.reports.page import write_report
 from jaxlang.tasks import task_class
+from jaxlang.training.devices import memory_advice
 from jaxlang.training.folder import RunFolder
-from jaxlang.training.loop import Trainer
+from jaxlang.training.hosts import anywhere, is_leader, on_leader
+from jaxlang.training.loop import Trainer, run_trainers
+from jaxlang.training.step import Stepper
 
 logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 
 
-def train(config: Config | PathLike, workdir: PathLike) -> dict[str, Any]:
-    """Train in `workdir`, or resume there, and return the best model's held-out evaluation."""
+def checked(config: Config | PathLike) -> Config:
+    """A copy, with absolute paths so that its run can be evaluated from any directory."""
     config = copy.deepcopy(config) if isinstance(config, Config) else load_config(config)
     config.check()
-    task = task_class(config)(config)
-    # Absolute, so that the run can be evaluated from any directory.
-    for field in ("path", "validation_path"):
+    for field in PATH_FIELDS:
         if path := getattr(config.data, field, ""):
             setattr(config.data, field, str(Path(path).expanduser().absolute()))
-    folder = RunFolder(Path(workdir))
-    with folder.claimed(config, task.fingerprint):
-        try:
-            Trainer(task, folder).run()
-        except jax.errors.JaxRuntimeError as error:
-            if "RESOURCE_EXHAUSTED" not in str(error) and "Out of memory" not in str(error):
-                raise
-            raise JaxlangError(
-                f"the device ran out of memory; lower train.batch_size ({config.train.batch_size}) "
-                "and raise train.accumulation to match, or set model.remat"
-            ) from error
-        model, file = load_model(folder.model)
-        if (finished := task.finish(model, file)) is not file:
-            finished.save(folder.model)
-        evaluation = task.evaluate_held_out(model)
-        write_report(folder.report, config, folder.records(), evaluation)
-    logger.info("Saved %s and %s", folder.model, folder.report)
+    return config
+
+
+def train(config: Config | PathLike, workdir: PathLike) -> dict[str, Any]:
+    """Train in `workdir`, or resume there, and return the best model's held-out evaluation."""
+    config, folder = checked(config), RunFolder(Path(workdir))
+    with memory_advice(config):
+        (evaluation,) = train_seeds(Stepper(task_class(config)(config)), {config.seed: folder})
+    if is_leader():
+        logger.info("Saved %s and %s", folder.model, folder.report)
+    return evaluation
+
+
+def train_seeds(stepper: Stepper, folders: dict[int, RunFolder]) -> list[dict[str, Any]]:
+    """Train the stepper's config from each seed at once, and evaluate each run."""
+    task = stepper.task
+    if anywhere(task.fingerprint != on_leader(lambda: task.fingerprint)):
+        raise JaxlangError("the processes have different data; give each host the same files")
+    with ExitStack() as claims:
+        trainers = []
+        for seed, folder in folders.items():
+            config = dataclasses.replace(task.config, seed=seed)
+            on_leader(partial(claims.enter_context, folder.claimed(config, task.fingerprint)))
+            trainers.append(Trainer(stepper, config, folder))
+        run_trainers(trainers)
+        return [on_leader(partial(_finish, trainer)) for trainer in trainers]
+
+
+def _finish(trainer: Trainer) -> dict[str, Any]:
+    task, folder = trainer.task, trainer.folder
+    model, file = load_model(folder.model)
+    if (finished := task.finish(model, file)) is not file:
+        finished.save(folder.model)
+    evaluation = task.evaluate_held_out(model)
+    write_report(folder.report, trainer.experiment, folder.records(), evaluation)
     return evaluation
 
 

@@ -16,6 +16,17 @@ from jaxlang.files import write_atomically
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"
+_SCALE = ":scale"
+
+
+def quantised(weights: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Each matrix as bytes, with a scale for each row."""
+    stored = dict(weights)
+    for name, array in weights.items():
+        if array.ndim == 2:
+            scale = np.maximum(np.abs(array).max(1, keepdims=True), 1e-30) / 127
+            stored |= {name: np.rint(array / scale).astype(np.int8), name + _SCALE: scale}
+    return stored
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,11 @@ class ModelFile:
     labels: tuple[str, ...]
     data_fingerprint: str
     weights: dict[str, np.ndarray]
+
+    def weight(self, name: str) -> np.ndarray:
+        """One array as float32, however it is stored."""
+        array = self.weights[name].astype(np.float32)
+        return array * self.weights[name + _SCALE] if name + _SCALE in self.weights else array
 
     def save(self, path: Path) -> None:
         header = {

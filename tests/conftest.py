@@ -81,3 +81,8 @@ def mixed_types():
     """For direct use of Optax, and of Flax's norms in half precision: both mix dtypes inside."""
     with jax.numpy_dtype_promotion("standard"):
         yield
+
+
+@pytest.fixture
+def without_curves(monkeypatch):
+    monkeypatch.setattr("jaxlang.reports.plots.learning_curve", lambda *_: "")

@@ -1,10 +1,13 @@
+import json
+
 import jax
 import numpy as np
 
 from jaxlang.config import Config, CorpusData, WordData
 from jaxlang.config.models import ClozeConfig
 from jaxlang.data.vocabulary import END, SPECIAL_TOKENS, START
-from jaxlang.models.saved import _construct, named_weights, with_weights
+from jaxlang.models.saved import construct, named_weights, with_weights
+from jaxlang.weights import ModelFile
 
 TOKENS, CLASSES = 23, 4
 
@@ -17,7 +20,7 @@ def config_for(model):
 def random_model(model_config, seed=0):
     """Every weight is random, so that no zero bias or query hides a fault."""
     config, rng = config_for(model_config), np.random.default_rng(seed)
-    outline = jax.eval_shape(lambda: _construct(config, TOKENS, CLASSES, jax.random.key(0)))
+    outline = jax.eval_shape(lambda: construct(config, TOKENS, CLASSES, jax.random.key(0)))
     weights = {
         name: rng.uniform(0.5, 1.5, leaf.shape)
         if name.endswith(("var", "scale"))
@@ -44,3 +47,13 @@ def assert_close(actual, expected, tolerance=2e-5):
         )
 
     jax.tree.map(check, actual, expected)
+
+
+def records(folder):
+    lines = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
+    return [{name: value for name, value in line.items() if "second" not in name} for line in lines]
+
+
+def assert_same_run(folder, expected):
+    assert records(folder) == records(expected)
+    np.testing.assert_equal(ModelFile.load(folder).weights, ModelFile.load(expected).weights)

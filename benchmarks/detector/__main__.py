@@ -2,35 +2,27 @@
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
-import sys
-import time
 from pathlib import Path
 from typing import Any
 
 from benchmarks.detector.systems import SYSTEMS
-from benchmarks.timing import REPEATS, ROOT, describe_machine, in_own_process, markdown_table
+from benchmarks.timing import (
+    REPEATS,
+    describe_machine,
+    in_own_process,
+    markdown_table,
+    time_command,
+)
 
 
 def whole_process(word: str) -> dict[str, float]:
     """The first run's time, which may fill the compilation cache; then the median and the peak."""
-    times, peaks = [], []
-    for _ in range(REPEATS + 1):
-        start = time.perf_counter()
-        with subprocess.Popen(
-            [sys.executable, "-m", "jaxlang", "detect", word], cwd=ROOT, stdout=subprocess.DEVNULL
-        ) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"jaxlang detect {word} failed")
-        times.append(time.perf_counter() - start)
-        peaks.append(usage.ru_maxrss / 1e3)
+    times, peaks = zip(*(time_command("detect", word) for _ in range(REPEATS + 1)), strict=True)
     return {
         "first_seconds": times[0],
         "seconds": statistics.median(times[1:]),
-        "megabytes": max(peaks),
+        "megabytes": max(peaks) / 1e6,
     }
 
 

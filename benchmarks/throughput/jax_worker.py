@@ -15,7 +15,7 @@ from benchmarks.timing import peak_resident_bytes, time_calls
 from jaxlang.config import from_dict
 from jaxlang.data.vocabulary import BLANK, PAD, SPECIAL_TOKENS
 from jaxlang.models.inference import compile_predictor
-from jaxlang.models.saved import named_weights, new_model
+from jaxlang.models.saved import named_weights
 from jaxlang.tasks import Task, task_class
 from jaxlang.training.devices import compute_dtype
 from jaxlang.training.loop import steps_per_call
@@ -26,7 +26,7 @@ BATCHES = 16
 
 def real_batches(task: Task, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The first batches of the run, as model inputs and classes."""
-    drawn = task.draw(0, BATCHES * size)
+    drawn = task.draw(np.arange(BATCHES * size), seed=0)
     if task.resident is not None:
         tokens, targets = (array[drawn] for array in task.resident)
     else:
@@ -58,17 +58,17 @@ def compile_times(prepare: Any) -> tuple[Any, dict[str, float]]:
     return prepared, times
 
 
-def time_training(task: Task, model: Any, seconds: float) -> dict[str, float]:
-    stepper, steps = Stepper(task, model), steps_per_call(task.config.train)
-    state, step = stepper.initial_state(model), 0
+def time_training(task: Task, seconds: float) -> dict[str, float]:
+    stepper, steps = Stepper(task), steps_per_call(task.config.train)
+    state, step = stepper.initial_state(seed=0), 0
     lower = stepper.scan.lower
     _, times = compile_times(
-        lambda: lower(state, stepper.resident, stepper.draw(0, steps)).compile()
+        lambda: lower(state, stepper.resident, stepper.draw(0, 0, steps)).compile()
     )
 
     def call() -> None:
         nonlocal state, step
-        state, step = stepper.run(state, step, steps)[0], step + steps
+        state, step = stepper.run(state, stepper.draw(0, step, steps))[0], step + steps
 
     return times | time_calls(call, lambda: jax.block_until_ready(state), seconds, steps)
 
@@ -120,14 +120,12 @@ def measure(job: dict[str, Any]) -> dict[str, Any]:
     folder, config = Path(job["folder"]), from_dict(job["config"])
     use_cache(folder / "compiled")
     task = task_class(config)(config)
-    model = new_model(config, len(task.vocabulary), len(task.labels))
+    model = jax.jit(task.new_model)(jax.random.key(0))
     tokens, targets = real_batches(task, config.train.batch_size)
     sizes = len(task.vocabulary), len(task.labels)
     np.savez(folder / "batches.npz", tokens=tokens, targets=targets, sizes=sizes)
     if job["phase"] == "train":
-        result = time_training(task, model, job["seconds"]) | {
-            "flops": 3 * forward_flops(model, tokens)
-        }
+        result = time_training(task, job["seconds"]) | {"flops": 3 * forward_flops(model, tokens)}
     else:
         result = time_prediction(task, model, tokens, job["seconds"]) | {
             "flops": forward_flops(model, tokens)

@@ -3,6 +3,7 @@
 import math
 import sys
 
+import numpy as np
 import torch
 
 from benchmarks.references import reference_model
@@ -53,9 +54,8 @@ def main(name: str, options: str, *overrides: str) -> None:
     )
 
     for first in range(0, train.steps, train.eval_every):
-        order = shuffled(
-            first * train.batch_size, train.eval_every * train.batch_size, len(tokens), config.seed
-        )
+        numbers = np.arange(train.eval_every * train.batch_size) + first * train.batch_size
+        order = shuffled(numbers, len(tokens), config.seed)
         batches = [
             prepared(tokens[rows], splits.train.labels[rows], mix)
             for rows in order.reshape(-1, train.batch_size)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from jaxlang.config.fields import Section, count, one_of, share
 
+PATH_FIELDS = ("path", "validation_path", "errors_path", "unihan_path")
 LANGUAGES = tuple("en fr de es it pt nl sv nb da fi pl cs sk hu ro bg el ru tr".split())
 MORE_LANGUAGES = tuple("ar bn ca fa fil he hi id is ja ko lt lv mk ms sh sl ta uk ur vi zh".split())
 
@@ -73,6 +74,8 @@ class CorpusData(Section):
     max_characters: int = count(0, least=0)  # Caps the vocabulary; 0 does not.
     window: int = count(32, least=4)
     stride: int = count(8)
+    repeats: dict[str, float] = field(default_factory=dict)  # Visits an epoch, by file pattern.
+    held_out_passages: int = count(2_000)  # At most.
     validation_path: str = ""  # A text file to validate on, in place of held-out passages.
     validation_characters: int = count(8_000)  # Scored at each evaluation during training.
     split_seed: int = count(0, least=0)
@@ -82,4 +85,18 @@ class CorpusData(Section):
     def conflict(self) -> str | None:
         if self.stride > self.window:
             return f"a stride ({self.stride}) above the window ({self.window}) would skip text"
+        if not all(times in range(1, 256) for times in self.repeats.values()):
+            return "repeats must be whole numbers from 1 to 255"
         return None
+
+
+@dataclass(slots=True)
+class CharacterData(CorpusData):
+    """A corpus and real typos, for a network that is paired with n-grams and a spelling model."""
+
+    kind = "characters"
+
+    errors_path: str = ""  # A file, folder or glob of wrong and right sentences.
+    unihan_path: str = ""  # A folder of Unihan's files, for characters that look alike.
+    ngrams: int = count(3_000_000)  # The most that the model file keeps.
+    listed_words: int = count(0, least=0)  # wordfreq's words count as a text of this many words.

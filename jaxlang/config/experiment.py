@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from jaxlang.config import models
-from jaxlang.config.data import CorpusData, DetectorData, WordData
+from jaxlang.config.data import CharacterData, CorpusData, DetectorData, WordData
 from jaxlang.config.fields import Section, count
 from jaxlang.config.training import TrainConfig
 from jaxlang.errors import JaxlangError
 
+T = TypeVar("T")
 Data = TypeVar("Data", bound=Section)
 Model = TypeVar("Model", bound=Section)
 
@@ -42,6 +43,7 @@ _SECTIONS: dict[str, type[Section]] = {
         WordData,
         DetectorData,
         CorpusData,
+        CharacterData,
         models.CNNConfig,
         models.RecurrentConfig,
         models.TransformerConfig,
@@ -51,11 +53,26 @@ _SECTIONS: dict[str, type[Section]] = {
 }
 
 
-def shipped_configs() -> dict[str, Path]:
+def shipped_configs(subfolder: str = "") -> dict[str, Path]:
     package = Path(__file__).parents[1]
     # A wheel carries configs/ inside the package; a checkout has it alongside.
     folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
-    return {path.stem: path for path in sorted(folder.glob("*.py"))}
+    return {path.stem: path for path in sorted((folder / subfolder).glob("*.py"))}
+
+
+def from_python_file(source: str | os.PathLike[str], shipped: dict[str, Path], kind: type[T]) -> T:
+    noun, path = kind.__name__.lower(), shipped.get(os.fspath(source), Path(source))
+    if not path.is_file():
+        raise JaxlangError(f"{source}: no such {noun} file; shipped: {', '.join(shipped)}")
+    try:
+        loaded = runpy.run_path(str(path)).get(f"get_{noun}", lambda: None)()
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((f":{f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")
+        raise JaxlangError(f"{path}{line}: {type(error).__name__}: {error}") from error
+    if not isinstance(loaded, kind):
+        raise JaxlangError(f"{path}: must define get_{noun}(), which returns a {kind.__name__}")
+    return loaded
 
 
 def load_config(source: str | os.PathLike[str]) -> Config:
@@ -64,19 +81,7 @@ def load_config(source: str | os.PathLike[str]) -> Config:
     >>> load_config("cnn").model.widths
     (3, 4, 5)
     """
-    shipped = shipped_configs()
-    path = shipped.get(os.fspath(source), Path(source))
-    if not path.is_file():
-        raise JaxlangError(f"{source}: no such config file; shipped configs: {', '.join(shipped)}")
-    try:
-        config = runpy.run_path(str(path)).get("get_config", lambda: None)()
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        line = next((f":{f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")
-        raise JaxlangError(f"{path}{line}: {type(error).__name__}: {error}") from error
-    if not isinstance(config, Config):
-        raise JaxlangError(f"{path}: must define get_config(), which returns a Config")
-    return config
+    return from_python_file(source, shipped_configs(), Config)
 
 
 def to_dict(section: Section) -> dict[str, Any]:

@@ -13,34 +13,50 @@ from jaxlang.data.vocabulary import CODE_POINTS, code_points
 MIN_PASSAGE, MAX_PASSAGE = 8, 512
 HAN = regex.compile(r"[\p{Unified_Ideograph}〇]")
 _CHINESE_FORMS = str.maketrans(",;:?!()", "，；：？！（）")
-_UP_TO_A_FULL_STOP = regex.compile(
-    rf".{{1,{MAX_PASSAGE}}}$|.{{{MAX_PASSAGE // 4},{MAX_PASSAGE - 1}}}[。!?;]|.{{{MAX_PASSAGE}}}"
+PASSAGE = regex.compile(
+    rf".{{1,{MAX_PASSAGE}}}$|.{{{MAX_PASSAGE // 4},{MAX_PASSAGE - 1}}}[。!?;]|.{{{MAX_PASSAGE}}}",
+    regex.MULTILINE,
 )
 
 
 @cache
 def _narrow() -> np.ndarray:
-    """Each code point's normal form: half-width, an ASCII digit, or a space for a control."""
+    """Each code point's normal form: half-width, an ASCII digit, or a plain space for a gap."""
     forms = np.arange(CODE_POINTS, dtype="<u4")
     forms[0xFF01:0xFF5F] -= 0xFEE0
     forms[[*range(10), *range(11, 32), *range(0x7F, 0xA1), *range(0xD800, 0xE000), 0x3000]] = 32
-    for digit in regex.findall(r"\p{Nd}", "".join(map(chr, range(0xFF00)))):
+    plane = "".join(map(chr, range(0xFF00)))
+    forms[code_points("".join(regex.findall(r"\p{Z}", plane)))] = 32
+    for digit in regex.findall(r"\p{Nd}", plane):
         forms[ord(digit)] = ord("0") + unicodedata.digit(digit, ord(digit) - ord("0"))
     return forms
 
 
 @cache
-def _simplifier() -> opencc.OpenCC:
-    return opencc.OpenCC("t2s")  # tw2s would also turn 显著 into 显着.
+def _converter(name: str) -> opencc.OpenCC:
+    return opencc.OpenCC(name)
+
+
+def narrow(text: str) -> str:
+    return _narrow()[code_points(text)].tobytes().decode("utf-32-le")
+
+
+def traditional(text: str) -> str:
+    """In Taiwan's standard forms, a character for a character.
+
+    >>> traditional("头发,发现")
+    '頭髮,發現'
+    """
+    return _converter("s2tw").convert(text)
 
 
 def normalise_chinese(text: str) -> str:
-    """Simplified characters, half-width forms and ASCII digits.
+    """Simplified characters, half-width forms and ASCII digits, each in its own place.
 
     >>> normalise_chinese("價格是１２８元，一兩")
     '价格是128元,一两'
     """
-    return _simplifier().convert(_narrow()[code_points(text)].tobytes().decode("utf-32-le"))
+    return _converter("t2s").convert(narrow(text))  # tw2s would also turn 显著 into 显着.
 
 
 def chinese_form(text: str) -> str:
@@ -56,7 +72,7 @@ def passages_of(text: str) -> Iterator[str]:
     """Each normalised line that has Chinese in it, a long one cut at sentence ends."""
     for line in normalise_chinese(text).split("\n"):
         line = " ".join(line.split())
-        pieces = [line] if len(line) <= MAX_PASSAGE else _UP_TO_A_FULL_STOP.findall(line)
+        pieces = [line] if len(line) <= MAX_PASSAGE else PASSAGE.findall(line)
         yield from filter(HAN.search, pieces)
 
 

@@ -1,11 +1,12 @@
 """A corpus, cleaned and encoded once into arrays on disk."""
 
+import fnmatch
 import hashlib
 import json
 import logging
 import tempfile
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from jaxlang.progress import report_progress
 
 logger = logging.getLogger(__name__)
 
-_RECIPE = 1  # Raise this with any change to the cleaning or to the cached files.
+_RECIPE = 2  # Raise this with any change to the cleaning or to the cached files.
 _TOKEN = "<u2"
 _MOST_CHARACTERS = 2**16 - SPECIAL_TOKENS
 
@@ -35,15 +36,29 @@ class Corpus:
     vocabulary: Vocabulary
     bounds: np.ndarray
     held_out: dict[int, str]  # The validation passages, by number.
+    sources: list[tuple[str, int]]  # Each file's name and how many passages it gave.
 
     def tokens(self) -> np.ndarray:
         """A new mapping of the token stream. Dropping it frees the pages that it touched."""
         return np.memmap(self.folder / "tokens", _TOKEN, "r")
 
+    def repeats(self, by_pattern: dict[str, float]) -> np.ndarray:
+        """How often an epoch visits each passage. The first pattern to match its file decides."""
+        names, passages = zip(*self.sources, strict=True)
+        if unused := [pattern for pattern in by_pattern if not fnmatch.filter(names, pattern)]:
+            logger.info("No file's name matches data.repeats %s", ", ".join(unused))
+        times = [
+            next((n for pattern, n in by_pattern.items() if fnmatch.fnmatch(name, pattern)), 1)
+            for name in names
+        ]
+        repeats = np.repeat(np.array(times, np.uint8), passages)
+        repeats[list(self.held_out)] = 0
+        return repeats
 
-def load_corpus(config: CorpusData) -> Corpus:
+
+def load_corpus(config: CorpusData, more_files: Sequence[Path] = ()) -> Corpus:
     """The corpus from the cache, where it is filed by its content and settings."""
-    files = corpus_files(str(config.path or ""))
+    files = [*corpus_files(str(config.path or "")), *more_files]
     folder = cache_folder("corpora") / _fingerprint(files, config)
     with filelock.FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
@@ -54,12 +69,14 @@ def load_corpus(config: CorpusData) -> Corpus:
     bounds = bounds_of(np.load(folder / "lengths.npy"))
     if bounds[-1] < 2 * config.window:
         raise _too_small(config, f"{bounds[-1]} characters, for windows of {config.window}")
-    return Corpus(folder, Vocabulary(notes["vocabulary"]), bounds, dict(notes["held_out"]))
+    sources = list(zip((path.name for path in files), notes["passages"], strict=True))
+    return Corpus(folder, Vocabulary(notes["vocabulary"]), bounds, dict(notes["held_out"]), sources)
 
 
 def _fingerprint(files: list[Path], config: CorpusData) -> str:
     settings = config.encoding, config.column, config.min_count, config.max_characters
-    digest = hashlib.sha256(repr((_RECIPE, config.split_seed, settings)).encode())
+    split = config.held_out_passages, config.split_seed
+    digest = hashlib.sha256(repr((_RECIPE, split, settings)).encode())
     for path in files:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -70,10 +87,10 @@ def _too_small(config: CorpusData, reason: str) -> JaxlangError:
     return JaxlangError(f"{config.path}: the corpus is too small to train on: {reason}")
 
 
-def _clean(files: list[Path], config: CorpusData, spool: Path) -> np.ndarray:
-    """Write the passages to `spool`, a line each, and mark the first copy of each."""
+def _clean(files: list[Path], config: CorpusData, spool: Path) -> list[np.ndarray]:
+    """Write the passages to `spool`, a line each. For each file, mark those not seen before."""
     hashes, sizes, done = array("q"), [path.stat().st_size for path in files], 0
-    without_chinese = set(files)
+    without_chinese, ends = set(files), []
     with spool.open("w", encoding="utf-8", newline="\n") as out:
         for path, size in zip(files, sizes, strict=True):
             for block, share in read_blocks(path, config.encoding, config.column):
@@ -84,6 +101,7 @@ def _clean(files: list[Path], config: CorpusData, spool: Path) -> np.ndarray:
                         out.write(passage + "\n")
                 report_progress("Cleaning", done + int(share * size), sum(sizes), path.name)
             done += size
+            ends.append(len(hashes))
     if len(without_chinese) == len(files):
         raise JaxlangError(f"{config.path}: no Chinese text in it")
     for path in sorted(without_chinese):
@@ -92,7 +110,7 @@ def _clean(files: list[Path], config: CorpusData, spool: Path) -> np.ndarray:
         raise _too_small(config, f"no line has {MIN_PASSAGE} characters")
     first_copy = np.zeros(len(hashes), bool)
     first_copy[np.unique(np.frombuffer(hashes, np.int64), return_index=True)[1]] = True
-    return first_copy
+    return np.split(first_copy, ends[:-1])
 
 
 def _reread(spool: Path, wanted: np.ndarray, stage: str) -> Iterator[list[str]]:
@@ -107,7 +125,8 @@ def _reread(spool: Path, wanted: np.ndarray, stage: str) -> Iterator[list[str]]:
 def _prepare(files: list[Path], config: CorpusData, scratch: Path) -> None:
     spool, folder = scratch / "passages.txt", scratch / "done"
     folder.mkdir()
-    kept = _clean(files, config, spool)
+    kept_by_file = _clean(files, config, spool)
+    kept = np.concatenate(kept_by_file)
     counts = np.zeros(CODE_POINTS, np.int64)
     for passages in _reread(spool, kept, "Counting"):
         counts += np.bincount(code_points("".join(passages)), minlength=CODE_POINTS)
@@ -125,12 +144,14 @@ def _prepare(files: list[Path], config: CorpusData, scratch: Path) -> None:
     np.save(folder / "lengths.npy", lengths)
 
     bounds = bounds_of(np.asarray(lengths))
-    numbers = sorted(choose_held_out(folder / "tokens", _TOKEN, bounds, config.split_seed))
+    split = config.held_out_passages, config.split_seed
+    numbers = sorted(choose_held_out(folder / "tokens", _TOKEN, bounds, *split))
     chosen = np.zeros_like(kept)
     chosen[np.flatnonzero(kept)[numbers]] = True
     texts = [text for block in _reread(spool, chosen, "Holding out") for text in block]
     notes = {
         "vocabulary": vocabulary.characters,
         "held_out": list(zip(numbers, texts, strict=True)),
+        "passages": [int(marks.sum()) for marks in kept_by_file],
     }
     (folder / "notes.json").write_text(json.dumps(notes))

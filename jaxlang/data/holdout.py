@@ -10,13 +10,13 @@ import numpy as np
 
 from jaxlang.progress import report_progress
 
-_MOST_PASSAGES, _LARGEST_SHARE = 2_000, 0.05
+_LARGEST_SHARE = 0.05
 _CANDIDATES = 20_000
 _BLOCK = 1 << 18
 _FILTER_BITS = 24
 
 
-def _run_hashes(tokens: np.ndarray, run: int) -> np.ndarray:
+def run_hashes(tokens: np.ndarray, run: int) -> np.ndarray:
     """A hash of each `run` consecutive tokens, built by doubling. `run` is a power of two."""
     hashes, span = tokens.astype(np.uint64), 1
     while span < run:
@@ -25,7 +25,9 @@ def _run_hashes(tokens: np.ndarray, run: int) -> np.ndarray:
     return hashes * np.uint64(0xD6E8FEB86659FD93)
 
 
-def choose_held_out(token_file: Path, dtype: str, bounds: np.ndarray, seed: int) -> list[int]:
+def choose_held_out(
+    token_file: Path, dtype: str, bounds: np.ndarray, most: int, seed: int
+) -> list[int]:
     """The numbers of the passages to validate on."""
 
     def read(start: int, end: int) -> np.ndarray:
@@ -35,8 +37,9 @@ def choose_held_out(token_file: Path, dtype: str, bounds: np.ndarray, seed: int)
     run = 16 if np.median(lengths) >= 32 else 8
     eligible = np.flatnonzero(lengths >= run)
     rng = np.random.default_rng(seed)
-    candidates = rng.choice(eligible, min(_CANDIDATES, len(eligible)), replace=False).tolist()
-    runs = [_run_hashes(read(bounds[i], bounds[i + 1]), run) for i in candidates]
+    tried = min(max(_CANDIDATES, 4 * most), len(eligible))
+    candidates = rng.choice(eligible, tried, replace=False).tolist()
+    runs = [run_hashes(read(bounds[i], bounds[i + 1]), run) for i in candidates]
     watched = np.unique(np.concatenate(runs))
     might_be_watched = np.zeros(1 << _FILTER_BITS, bool)
     might_be_watched[watched >> (64 - _FILTER_BITS)] = True
@@ -44,7 +47,7 @@ def choose_held_out(token_file: Path, dtype: str, bounds: np.ndarray, seed: int)
     occurrences = np.zeros(len(watched), np.int64)
     for start in range(0, bounds[-1], _BLOCK):
         end = min(start + _BLOCK + run - 1, bounds[-1])
-        hashes = _run_hashes(read(start, end), run)
+        hashes = run_hashes(read(start, end), run)
         hashes = np.sort(hashes[might_be_watched[hashes >> (64 - _FILTER_BITS)]])
         places = np.minimum(np.searchsorted(watched, hashes), len(watched) - 1)
         np.add.at(occurrences, places[watched[places] == hashes], 1)
@@ -56,4 +59,4 @@ def choose_held_out(token_file: Path, dtype: str, bounds: np.ndarray, seed: int)
         # Counted against itself, since a passage may repeat its own words.
         if occurrences[np.unique(np.searchsorted(watched, own))].sum() == len(own)
     ]
-    return unique[: max(1, min(_MOST_PASSAGES, int(_LARGEST_SHARE * len(lengths))))]
+    return unique[: max(1, min(most, int(_LARGEST_SHARE * len(lengths))))]

@@ -1,6 +1,5 @@
 """The lines of a text file, with errors that name the file."""
 
-import codecs
 import io
 import json
 import lzma
@@ -14,19 +13,25 @@ from jaxlang.errors import JaxlangError
 MAX_LINE = 10_000_000
 
 
-def read_lines(stream: IO[bytes], name: object, encoding: str = "utf-8") -> Iterator[str]:
-    """Each line without its ending. Only LF, CRLF and CR end a line."""
+def check_encoding(encoding: str) -> None:
     try:
-        codecs.lookup(encoding)
+        "".encode(encoding)
     except LookupError:
         raise JaxlangError(f"unknown encoding {encoding!r}") from None
-    text = io.TextIOWrapper(stream, encoding)
+
+
+def read_lines(
+    stream: IO[bytes], name: object, encoding: str = "utf-8", verbatim: bool = False
+) -> Iterator[str]:
+    """Each line; with its ending and any BOM if `verbatim`. Only LF, CRLF and CR end a line."""
+    check_encoding(encoding)
+    text = io.TextIOWrapper(stream, encoding, newline="" if verbatim else None)
     try:
         while line := text.readline(MAX_LINE + 1):
-            line = line.removesuffix("\n")
+            line = line if verbatim else line.removesuffix("\n")
             if len(line) > MAX_LINE:
                 raise JaxlangError(f"{name}: a line is over the limit of {MAX_LINE:,} characters")
-            yield line.removeprefix("\ufeff")
+            yield line if verbatim else line.removeprefix("\ufeff")
     except UnicodeError as error:
         raise JaxlangError(
             f"{name}: not {encoding} text; save it as UTF-8, or name its encoding "

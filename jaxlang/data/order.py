@@ -10,13 +10,13 @@ import numpy as np
 _ROUNDS = 4
 
 
-def shuffled(first: int, count: int, size: int, seed: int) -> np.ndarray:
-    """Items `first` to `first + count` of an endless run of permutations of `range(size)`.
+def shuffled(numbers: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """These items of an endless run of permutations of `range(size)`.
 
-    >>> sorted(shuffled(5, 5, size=5, seed=0).tolist())
+    >>> sorted(shuffled(np.arange(5, 10), size=5, seed=0).tolist())
     [0, 1, 2, 3, 4]
     """
-    epochs, places = np.divmod(np.arange(first, first + count, dtype=np.uint64), np.uint64(size))
+    epochs, places = np.divmod(numbers.astype(np.uint64), np.uint64(size))
     keys = _scramble(epochs + _scramble(np.array([seed + 1], np.uint64)))
     side = math.isqrt(size - 1) + 1
     places = _feistel(places, keys, side)

@@ -1,5 +1,6 @@
 """Finding a corpus's files, and reading the text out of each format."""
 
+import bz2
 import glob
 import gzip
 import logging
@@ -13,7 +14,7 @@ from jaxlang.errors import JaxlangError
 
 logger = logging.getLogger(__name__)
 
-_DECOMPRESSORS: dict[str, Any] = {".xz": lzma.open, ".gz": gzip.open}
+_DECOMPRESSORS: dict[str, Any] = {".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
 _JSON_LINES = {".jsonl", ".ndjson", ".json"}
 _WIKIPEDIA, _WIKIPEDIA_EDITION = "wikimedia/wikipedia", "20231101.zh"
 _BLOCK = 1_000_000

@@ -25,8 +25,7 @@ class Row(NamedTuple):
 
 def read_labelled(path: Path, encoding: str = "utf-8") -> list[Row]:
     """The file's rows. Labels that differ only in case get their commonest spelling."""
-    with open_file(path) as file:
-        lines = list(read_lines(file, path, encoding))
+    lines = _lines(path, encoding)
     first = next((line.strip() for line in lines if line.strip()), "")
     is_json = first.startswith("{") or path.suffix.lower() in (".json", ".jsonl")
     rows = list(_json_rows(lines, path) if is_json else _table_rows(lines, path))
@@ -39,6 +38,16 @@ def read_labelled(path: Path, encoding: str = "utf-8") -> list[Row]:
     for label, _ in Counter(row.label for row in rows).most_common():
         spelling.setdefault(label.casefold(), label)
     return [row._replace(label=spelling[row.label.casefold()]) for row in rows]
+
+
+def read_cells(path: Path, encoding: str = "utf-8") -> list[tuple[int, list[str]]]:
+    """The number and the cells of each row that is not empty."""
+    return _table(_lines(path, encoding), path)
+
+
+def _lines(path: Path, encoding: str) -> list[str]:
+    with open_file(path) as file:
+        return list(read_lines(file, path, encoding))
 
 
 def _tidy(cell: object) -> str:
@@ -80,9 +89,13 @@ def _unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if quoted else cell
 
 
-def _table_rows(lines: list[str], path: Path) -> list[Row]:
+def _table(lines: list[str], path: Path) -> list[tuple[int, list[str]]]:
     numbered = enumerate(([_tidy(cell) for cell in row] for row in _split(lines, path)), 1)
-    table = [(number, cells) for number, cells in numbered if any(cells)]
+    return [(number, cells) for number, cells in numbered if any(cells)]
+
+
+def _table_rows(lines: list[str], path: Path) -> list[Row]:
+    table = _table(lines, path)
     for position, (_, cells) in enumerate(table[:_TITLE_ROWS]):
         names = [cell.lower() for cell in cells]
         text, label = _first_of(TEXT_COLUMNS, names), _first_of(LABEL_COLUMNS, names)

@@ -29,6 +29,12 @@ def encode_passages(
     return tokens, bounds
 
 
+def passage_around(bounds: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each place's passage starts and ends."""
+    following = np.searchsorted(bounds, places, side="right")
+    return bounds[following - 1], bounds[following]
+
+
 def cut_windows(
     tokens: np.ndarray, starts: np.ndarray, ends: np.ndarray, window: int
 ) -> np.ndarray:
@@ -39,15 +45,19 @@ def cut_windows(
 
 
 class Windows:
-    """Windows `stride` apart in each passage, the last one flush with its end, by number."""
+    """Windows `stride` apart in each passage, the last one flush with its end, by number.
+
+    Each of a passage's windows is numbered `repeats` times.
+    """
 
     def __init__(
-        self, bounds: np.ndarray, window: int, stride: int, skip: Sequence[int] = ()
+        self, bounds: np.ndarray, window: int, stride: int, repeats: np.ndarray | int = 1
     ) -> None:
         self.bounds, self.window, self.stride = bounds, window, stride
-        counts = -(-np.maximum(np.diff(bounds) - window, 0) // stride) + 1
-        counts[list(skip)] = 0
-        self._totals = np.cumsum(counts)
+        self._totals = np.cumsum(self._distinct(np.diff(bounds)) * repeats)
+
+    def _distinct(self, lengths: np.ndarray) -> np.ndarray:
+        return -(-np.maximum(lengths - self.window, 0) // self.stride) + 1
 
     def __len__(self) -> int:
         return int(self._totals[-1])
@@ -57,5 +67,7 @@ class Windows:
         before = np.where(passages > 0, self._totals[passages - 1], 0)
         first, ends = self.bounds[passages], self.bounds[passages + 1]
         latest = np.maximum(ends - self.window, first)
-        starts = np.minimum(first + (numbers - before) * self.stride, latest)
+        starts = np.minimum(
+            first + (numbers - before) % self._distinct(ends - first) * self.stride, latest
+        )
         return cut_windows(tokens, starts, ends, self.window)

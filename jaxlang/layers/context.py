@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
@@ -16,9 +15,8 @@ _REACH = 16
 
 def from_neighbour(states: States, reverse: bool) -> States:
     """At each position, the state of the step before it in reading order."""
-    if reverse:
-        return jnp.pad(states[:, 1:], ((0, 0), (0, 1), (0, 0)))
-    return jnp.pad(states[:, :-1], ((0, 0), (1, 0), (0, 0)))
+    edge = jnp.zeros_like(states[:, :1])
+    return jnp.concatenate([states[:, 1:], edge] if reverse else [edge, states[:, :-1]], axis=1)
 
 
 class BlankAttention(nnx.Module):
@@ -55,7 +53,8 @@ class AttentionToOthers(nnx.Module):
     ) -> States:
         memory = [project(side) for project, side in zip(self.memories, sides, strict=True)]
         keys, values = jnp.split(jnp.concatenate(memory, axis=1), 2, axis=-1)
-        on_left = np.tri(x.shape[1], k=-1, dtype=bool)
+        places = jnp.arange(x.shape[1])
+        on_left = places[None] < places[:, None]
         visible = [m[:, None] & side for m, side in zip(masks, (on_left, on_left.T), strict=False)]
         found = attend(
             self.query(self.norm(x)), keys, values, jnp.concatenate(visible, -1), self.heads

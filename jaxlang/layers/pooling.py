@@ -1,6 +1,5 @@
 """From a vector a position to one vector. A row with no real position pools to zero."""
 
-import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
@@ -16,7 +15,10 @@ Pooled = Float[Array, "batch width"]
 def at_position(
     x: Sequence, position: Int[Array, "batch *each"]
 ) -> Float[Array, "batch *each width"]:
-    return jax.vmap(lambda row, place: row[place])(x, position)
+    # One flat index, since the ONNX converter misreads a gather with a batch dimension.
+    batch, time, width = x.shape
+    starts = (jnp.arange(batch) * time).reshape(batch, *[1] * (position.ndim - 1))
+    return jnp.take(x.reshape(-1, width), starts + position.clip(0, time - 1), 0, mode="clip")
 
 
 def max_pool(x: Sequence, mask: Mask) -> Pooled:
@@ -31,8 +33,9 @@ def mean_pool(x: Sequence, mask: Mask) -> Pooled:
 
 def last_pool(x: Sequence, mask: Mask, reverse: bool = False) -> Pooled:
     """The last real position; for a sequence that was read in `reverse`, the first."""
-    position = mask.argmax(1) if reverse else mask.shape[1] - 1 - mask[:, ::-1].argmax(1)
-    return jnp.where(mask.any(1, keepdims=True), at_position(x, position), 0)
+    seen = mask.cumsum(1, dtype=jnp.int32)
+    chosen = mask & (seen == (1 if reverse else seen[:, -1:]))
+    return jnp.where(chosen[..., None], x, 0).sum(1)
 
 
 class AttentionPool(nnx.Module):

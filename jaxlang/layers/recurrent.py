@@ -65,7 +65,8 @@ class Merge(nnx.Module):
         if self.kind == "concat":
             return jnp.concatenate(sides, axis=-1)
         if self.logits is not None:
-            return jnp.tensordot(jax.nn.softmax(self.logits[...]), jnp.stack(sides), axes=1)
+            weights = jax.nn.softmax(self.logits[...])
+            sides = [weights[i] * side for i, side in enumerate(sides)]
         total = jnp.stack(sides).sum(0)
         return total / len(sides) if self.kind == "mean" else total
 

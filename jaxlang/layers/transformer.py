@@ -13,10 +13,11 @@ from jaxlang.ops.dropout import dropout, split
 from jaxlang.ops.feed_forward import FeedForwardWeights, feed_forward
 
 
-def sinusoids(length: int, width: int) -> np.ndarray:
-    channel = np.arange(width)
-    angles = np.arange(length)[:, None] / 10_000 ** (channel // 2 * 2 / width)
-    return np.where(channel % 2, np.cos(angles), np.sin(angles))
+def sinusoids(length: int, width: int) -> Float[Array, "length width"]:
+    channel = np.arange(width)[None]
+    rates = (10_000 ** -(channel // 2 * 2 / width)).astype(np.float32)
+    angles = jnp.arange(length).astype(jnp.float32)[:, None] * rates
+    return jnp.where(channel % 2 == 1, jnp.cos(angles), jnp.sin(angles))
 
 
 class TransformerLayer(nnx.Module):

@@ -56,11 +56,16 @@ class Cloze(nnx.Module):
         self, tokens: Tokens, blanks: Blanks | None = None, left_only: bool = False
     ) -> Float[Array, "batch *each tokens"]:
         """Log-probabilities of the character at each blank."""
-        context = self.context(tokens, blanks, jnp.full(len(tokens), not left_only), None)
-        table = self.encoder.embedding.table[...]
-        if left_only and self.left_output is not None and context.left is not None:
-            return self.left_output(context.left, table)
-        return self.output(context.features, table)
+        return self.softmax(self.features(tokens, blanks, left_only), left_only)
+
+    def features(self, tokens: Tokens, blanks: Blanks | None, left_only: bool) -> Array:
+        context = self.context(tokens, blanks, jnp.full(tokens.shape[:1], not left_only), None)
+        has_own_head = left_only and self.left_output is not None
+        return context.left if has_own_head and context.left is not None else context.features
+
+    def softmax(self, features: Array, left_only: bool) -> Float[Array, "... tokens"]:
+        head = self.left_output if left_only and self.left_output is not None else self.output
+        return head(features, self.encoder.embedding.table[...])
 
     def loss(
         self,

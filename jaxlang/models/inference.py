@@ -1,5 +1,6 @@
 """Running a model for prediction."""
 
+import timeit
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -33,3 +34,8 @@ def in_batches(predict: Callable[..., Any], *columns: np.ndarray, size: int = 51
             batch = [np.pad(part, [(0, missing)] + [(0, 0)] * (part.ndim - 1)) for part in batch]
         results.append(predict(*batch))
     return jax.tree.map(lambda *parts: np.concatenate(parts)[:rows], *results)
+
+
+def rate(predict: Callable[[], np.ndarray]) -> float:
+    """Rows a second, in the fastest of a few calls. The first may compile."""
+    return len(predict()) / min(timeit.repeat(predict, number=1, repeat=3))

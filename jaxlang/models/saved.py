@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 import jax
-import numpy as np
 from flax import nnx
 
 from jaxlang.config import (
@@ -21,7 +20,7 @@ from jaxlang.models.cloze import BiGRUCloze, TransformerCloze
 from jaxlang.weights import ModelFile
 
 
-def _construct(config: Config, tokens: int, classes: int, key: jax.Array) -> Any:
+def construct(config: Config, tokens: int, classes: int, key: jax.Array) -> Any:
     rngs = nnx.Rngs(key)
     match config.model:
         case RecurrentClozeConfig():
@@ -36,12 +35,6 @@ def _construct(config: Config, tokens: int, classes: int, key: jax.Array) -> Any
             length = config.data.max_length + 2
             return TransformerClassifier(tokens, classes, config.model, length=length, rngs=rngs)
     raise JaxlangError(f"no model is built from a {type(config.model).__name__}")
-
-
-def new_model(config: Config, vocabulary_size: int, classes: int) -> Any:
-    """The config's model, initialised from its seed in one compiled call."""
-    initialise = jax.jit(lambda key: _construct(config, vocabulary_size, classes, key))
-    return initialise(jax.random.key(config.seed))
 
 
 def _name(path: tuple[Any, ...]) -> str:
@@ -63,12 +56,12 @@ def with_weights(model: Any, weights: dict[str, Any]) -> Any:
 
 def restore_model(file: ModelFile) -> Any:
     sizes = len(file.vocabulary), len(file.labels)
-    outline = jax.eval_shape(lambda: _construct(file.config, *sizes, jax.random.key(0)))
+    outline = jax.eval_shape(lambda: construct(file.config, *sizes, jax.random.key(0)))
     weights = {}
     for name, expected in named_weights(outline).items():
         if name not in file.weights or file.weights[name].shape != expected.shape:
             raise JaxlangError(f"the model file's {name} does not fit the config in that file")
-        weights[name] = jax.device_put(file.weights[name].astype(np.float32))
+        weights[name] = jax.device_put(file.weight(name))
     return with_weights(outline, weights)
 
 

@@ -46,7 +46,7 @@ class Lookup(NamedTuple):
 
     def project(self, kernel: Float[Array, "width out"], bias: Float[Array, " out"]) -> "Lookup":
         """`self.dense() @ kernel + bias`."""
-        if self.worth_folding() and current_form() != "plain":
+        if current_form() != "plain" and self.worth_folding():
             return Lookup(self.table @ kernel + bias, self.tokens)
         if self.tokens is not None and current_form() == "cpu":
             # Even in a large alphabet, a batch has far fewer distinct tokens than positions.

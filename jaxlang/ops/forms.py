@@ -23,4 +23,5 @@ def current_form() -> Literal["plain", "cpu", "accelerator"]:
     """The form to trace now. Every form gives the same values on every device."""
     if _plain.value:
         return "plain"
-    return "cpu" if jax.default_backend() == "cpu" else "accelerator"
+    # The CPU forms regroup a batch's rows, which would undo its division among devices.
+    return "cpu" if jax.default_backend() == "cpu" and jax.device_count() == 1 else "accelerator"

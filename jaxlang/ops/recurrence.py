@@ -1,5 +1,8 @@
 """A masked recurrence over time."""
 
+from functools import partial
+
+from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from jaxlang.ops.cells import Cell
@@ -25,6 +28,9 @@ def recurrence(
     """
     if current_form() == "cpu":
         return tiled_recurrence(cell, reverse, *drive.flat(), kernel, bias, mask)
-    inputs = cell, reverse, drive.dense().swapaxes(0, 1), kernel, bias, mask.T[..., None]
-    outputs = scan_cell(*inputs)[0] if current_form() == "plain" else scanned_recurrence(*inputs)
-    return outputs.swapaxes(0, 1)
+    steps, real = drive.dense().swapaxes(0, 1), mask.T[..., None]
+    if current_form() == "accelerator":
+        return scanned_recurrence(cell, reverse, steps, kernel, bias, real).swapaxes(0, 1)
+    # The ONNX converter takes a reversed array, but not a reversed scan.
+    flip = partial(lax.rev, dimensions=(0,)) if reverse else lambda array: array
+    return flip(scan_cell(cell, False, flip(steps), kernel, bias, flip(real))[0]).swapaxes(0, 1)

@@ -10,12 +10,13 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxlang.config import Config
 from jaxlang.data.chinese import passages_of
-from jaxlang.data.corpus import load_corpus
+from jaxlang.data.corpus import Corpus, load_corpus
 from jaxlang.data.order import shuffled
 from jaxlang.data.sources import read_blocks
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
 from jaxlang.data.windows import Windows
 from jaxlang.errors import JaxlangError
+from jaxlang.models.inference import rate
 from jaxlang.ops.dropout import chance, fold_in, row_seeds
 from jaxlang.tasks.cloze_scores import ScoredText
 from jaxlang.tasks.interface import Task
@@ -41,10 +42,10 @@ class ClozeTask(Task):
         own = data.validation_path and read_passages(
             Path(data.validation_path), data.encoding, data.column
         )
-        self.corpus = load_corpus(data)
+        self.corpus = self.load_corpus()
         self.vocabulary = self.corpus.vocabulary
         self.windows = Windows(
-            self.corpus.bounds, data.window, data.stride, list(self.corpus.held_out)
+            self.corpus.bounds, data.window, data.stride, self.corpus.repeats(data.repeats)
         )
         passages = own or list(self.corpus.held_out.values())
         if not passages:
@@ -52,13 +53,16 @@ class ClozeTask(Task):
                 f"{data.path}: every passage repeats part of another, so none can be held out; "
                 "set data.validation_path"
             )
+        self.validation_passages = passages
         self.validation = ScoredText(passages, self.vocabulary, data.window)
         validation_digest = hashlib.sha256("\n".join(passages).encode()).hexdigest()[:8]
         self.fingerprint = f"{self.corpus.folder.name}-{validation_digest}"
 
-    def draw(self, first: int, count: int) -> np.ndarray:
-        numbers = shuffled(first, count, len(self.windows), self.config.seed)
-        return self.windows.cut(self.corpus.tokens(), numbers)
+    def load_corpus(self) -> Corpus:
+        return load_corpus(self.config.data)
+
+    def draw(self, numbers: np.ndarray, seed: int) -> np.ndarray:
+        return self.windows.cut(self.corpus.tokens(), shuffled(numbers, len(self.windows), seed))
 
     def loss(
         self, model: Any, resident: Any, drawn: Array, key: PRNGKeyArray
@@ -88,6 +92,10 @@ class ClozeTask(Task):
 
     def evaluate_held_out(self, model: Any) -> dict[str, Any]:
         return self.validation.report(model, HELD_OUT_CHARACTERS)
+
+    def prediction_rate(self, model: Any) -> float:
+        places = self.validation.places()[:1024]
+        return rate(lambda: self.validation.scores(model, places, left_only=False).rank)
 
     @classmethod
     def evaluate_file(

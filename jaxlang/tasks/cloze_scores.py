@@ -10,7 +10,7 @@ from jaxtyping import Array, Int
 
 from jaxlang.data.chinese import chinese_form, is_han
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, Vocabulary
-from jaxlang.data.windows import cut_windows, encode_passages, joined
+from jaxlang.data.windows import cut_windows, encode_passages, joined, passage_around
 from jaxlang.errors import JaxlangError
 from jaxlang.models.inference import compile_predictor, in_batches
 
@@ -62,14 +62,9 @@ class ScoredText:
         every = -(-len(places) // (limit or len(places)))
         return places[np.arange(len(places)) // _SAMPLE_RUN % every == 0]
 
-    def _passage_around(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each place's passage starts and ends."""
-        following = np.searchsorted(self.bounds, places, side="right")
-        return self.bounds[following - 1], self.bounds[following]
-
     def _windows(self, places: np.ndarray, lead: int) -> tuple[np.ndarray, np.ndarray]:
         """Windows from `lead` before each place, moved to fit the passage; and their starts."""
-        first, ends = self._passage_around(places)
+        first, ends = passage_around(self.bounds, places)
         starts = np.clip(places - lead, first, np.maximum(ends - self.window, first))
         return cut_windows(self.tokens, starts, ends, self.window), starts
 
@@ -77,7 +72,7 @@ class ScoredText:
         """Each place is scored near the middle of a window, or near the end if `left_only`."""
         # An every-position model scores a quarter of the window in each pass.
         each = self.window // 4 if model.every_position else 1
-        first, _ = self._passage_around(places)
+        first, _ = passage_around(self.bounds, places)
         offsets = (places - first) % each
         groups, group_of = np.unique(places - offsets, return_inverse=True)
         lead = self.window - each if left_only else (self.window - each) // 2
@@ -106,7 +101,7 @@ class ScoredText:
         The same characters serve at every position, so the text around them has to be long.
         """
         places = self.places()
-        first, ends = self._passage_around(places)
+        first, ends = passage_around(self.bounds, places)
         room = np.minimum(places - first, ends - 1 - places)
         places = places[np.argsort(-np.minimum(room, self.window), kind="stable")]
         places = _spread(

@@ -9,6 +9,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxlang.config import Config
 from jaxlang.data.vocabulary import Vocabulary
+from jaxlang.models.saved import construct
 from jaxlang.weights import ModelFile
 
 
@@ -22,9 +23,12 @@ class Task(ABC):
     def __init__(self, config: Config) -> None:
         self.config = config
 
+    def new_model(self, key: PRNGKeyArray) -> Any:
+        return construct(self.config, len(self.vocabulary), len(self.labels), key)
+
     @abstractmethod
-    def draw(self, first: int, count: int) -> np.ndarray:
-        """Training examples `first` to `first + count`, or their places in `resident`."""
+    def draw(self, numbers: np.ndarray, seed: int) -> np.ndarray:
+        """These examples of a run, in rising order, or their places in `resident`."""
 
     @abstractmethod
     def loss(
@@ -43,6 +47,10 @@ class Task(ABC):
     @abstractmethod
     def evaluate_held_out(self, model: Any) -> dict[str, Any]:
         """The full evaluation, as JSON values, on data that training did not see."""
+
+    @abstractmethod
+    def prediction_rate(self, model: Any) -> float:
+        """Words or characters predicted in a second, in large batches."""
 
     def finish(self, model: Any, file: ModelFile) -> ModelFile:
         """The model file as it is to be kept, once training is over."""

@@ -1,6 +1,6 @@
 """Naming the label of one word."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from jaxlang.data.vocabulary import END, PAD, START, Vocabulary
 from jaxlang.data.wordlists import number_strings
 from jaxlang.data.words import WordSplits, load_words
 from jaxlang.errors import JaxlangError
-from jaxlang.models.inference import classify, compile_predictor, in_batches
+from jaxlang.models.inference import classify, compile_predictor, in_batches, rate
 from jaxlang.ops.dropout import chance, fold_in
 from jaxlang.reports.metrics import classification_report
 from jaxlang.tasks.interface import Task
@@ -65,23 +65,23 @@ class LanguageTask(Task):
         )
         weights *= own / np.bincount(labels, own)[labels] if data.balance_classes else own
         self._expected_visits = np.cumsum(weights * (len(weights) / weights.sum()))
-        self._epoch_rows = lru_cache(2)(self._rows_of_epoch)
+        self._epoch_rows = lru_cache(16)(self._rows_of_epoch)
 
     def load_splits(self) -> WordSplits:
         return load_words(self.config.data)
 
-    def _rows_of_epoch(self, epoch: int) -> np.ndarray:
+    def _rows_of_epoch(self, seed: int, epoch: int) -> np.ndarray:
         """Systematic resampling: with equal weights, every row exactly once."""
-        offset = np.random.default_rng([self.config.seed, epoch]).uniform(0.001, 0.999)
+        offset = np.random.default_rng([seed, epoch]).uniform(0.001, 0.999)
         return np.searchsorted(
             self._expected_visits, np.arange(len(self._expected_visits)) + offset
         )
 
-    def draw(self, first: int, count: int) -> np.ndarray:
+    def draw(self, numbers: np.ndarray, seed: int) -> np.ndarray:
         size = len(self._expected_visits)
-        places = shuffled(first, count, size, self.config.seed)
-        epochs = np.split(places, range(size - first % size, count, size))
-        rows = [self._epoch_rows(first // size + i)[part] for i, part in enumerate(epochs)]
+        epochs, starts = np.unique(numbers // size, return_index=True)
+        parts = zip(epochs, np.split(shuffled(numbers, size, seed), starts[1:]), strict=True)
+        rows = [self._epoch_rows(seed, epoch)[places] for epoch, places in parts]
         return np.concatenate(rows, dtype=np.int32)
 
     def loss(
@@ -111,6 +111,11 @@ class LanguageTask(Task):
         words, labels = self.splits.test
         guesses = _logits(model, self.vocabulary, self.config, words).argmax(1)
         return classification_report(words, labels, guesses, self.labels)
+
+    def prediction_rate(self, model: Any) -> float:
+        words = self.splits.test.words
+        tokens = self.vocabulary.encode_words(words, self.config.data.max_length)
+        return rate(partial(in_batches, compile_predictor(classify, model), tokens[:4096]))
 
     @classmethod
     def guess(cls, model: Any, file: ModelFile, texts: list[str]) -> list[str]:

@@ -3,6 +3,8 @@
 import dataclasses
 import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +32,19 @@ class Checkpoints:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self._checkpointer = ocp.Checkpointer(ocp.CompositeCheckpointHandler())
+        # The leader saves and restores by itself, and must not wait for other processes.
+        alone = ocp.options.MultiprocessingOptions(active_processes={0})
+        registry = ocp.handlers.DefaultCheckpointHandlerRegistry()
+        arrays = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
+        notes = ocp.JsonCheckpointHandler(multiprocessing_options=alone)
+        for arguments in (ocp.args.PyTreeSave, ocp.args.PyTreeRestore):
+            registry.add("state", arguments, arrays)
+        for arguments in (ocp.args.JsonSave, ocp.args.JsonRestore):
+            registry.add("notes", arguments, notes)
+        handler = ocp.CompositeCheckpointHandler(
+            composite_options=ocp.CompositeOptions(alone), handler_registry=registry
+        )
+        self._checkpointer = ocp.Checkpointer(handler, multiprocessing_options=alone)
 
     def steps(self) -> list[int]:
         """Newest first. Orbax writes under another name until a checkpoint is whole."""
@@ -40,6 +54,18 @@ class Checkpoints:
     def path(self, step: int) -> Path:
         return self.folder / str(step)
 
+    @contextmanager
+    def saving(self, step: int) -> Iterator[None]:
+        """Says what a failure to write any of the run's files leaves standing."""
+        try:
+            yield
+        # TensorStore reports a full disk as a ValueError.
+        except (OSError, ValueError, JaxlangError) as error:
+            raise JaxlangError(
+                f"{self.folder.parent}: cannot save step {step} (is the disk full?); "
+                "earlier checkpoints are intact, and the same command resumes from them"
+            ) from error
+
     def save(self, state: TrainState, history: History) -> None:
         # As host arrays, which restore on any number of devices.
         arrays = {name: np.asarray(leaf) for name, leaf in _named(state).items()}
@@ -47,14 +73,9 @@ class Checkpoints:
         parts = ocp.args.Composite(
             state=ocp.args.PyTreeSave(arrays), notes=ocp.args.JsonSave(notes)
         )
-        self.folder.mkdir(exist_ok=True)
-        try:
+        with self.saving(history.step):
+            self.folder.mkdir(exist_ok=True)
             self._checkpointer.save(self.path(history.step), parts, force=True)
-        except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
-            raise JaxlangError(
-                f"{self.folder}: cannot save step {history.step} (is the disk full?); "
-                "earlier checkpoints are intact, and the same command resumes from them"
-            ) from error
         # Any checkpoint past this one was found damaged when the run resumed.
         kept = [step for step in self.steps() if step <= history.step][:_KEPT]
         for step in set(self.steps()) - set(kept):
@@ -82,4 +103,4 @@ class Checkpoints:
             )
         leaves = [saved.state[name] for name in _named(fresh)]
         state = jax.tree.unflatten(jax.tree.structure(fresh), leaves)
-        return jax.device_put(state), History(**saved.notes["history"])
+        return state, History(**saved.notes["history"])

@@ -11,12 +11,12 @@ from jaxlang.training.step import Stepper, TrainState
 _PACKAGE = Path(__file__).parents[1]
 
 
-def first_invalid_operation(stepper: Stepper, state: TrainState, step: int) -> str:
+def first_invalid_operation(stepper: Stepper, state: TrainState, drawn: jax.Array) -> str:
     """Replay one step an operation at a time, and describe the first that goes wrong."""
     try:
         with plain_forms(), jax.disable_jit(), jax.debug_nans(True):
-            for batch in stepper.draw(step, 1):
-                state, _ = stepper.step(state, stepper.resident, jax.device_put(batch))
+            for batch in drawn:
+                state, _ = stepper.step(state, stepper.resident, batch)
     except FloatingPointError as error:
         frames = traceback.extract_tb(error.__traceback__)
         ours = [frame for frame in frames if Path(frame.filename).is_relative_to(_PACKAGE)][-1]

@@ -9,6 +9,7 @@ from typing import Any
 import filelock
 
 from jaxlang.config import Config, from_dict, to_dict
+from jaxlang.config.data import PATH_FIELDS
 from jaxlang.errors import JaxlangError
 from jaxlang.files import write_atomically
 from jaxlang.training.checkpoints import Checkpoints
@@ -20,8 +21,7 @@ _FREE_TO_CHANGE = {
     "train.steps_per_call",
     "train.debug_nans",
     "model.remat",
-    "data.path",
-    "data.validation_path",
+    *(f"data.{field}" for field in PATH_FIELDS),
 }
 
 

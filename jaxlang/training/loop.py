@@ -1,27 +1,33 @@
 """The training loop: steps, logging, evaluation, early stopping and checkpoints."""
 
+import dataclasses
 import logging
 import math
-import threading
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 import jax
 import numpy as np
 
-from jaxlang.config import TrainConfig
+from jaxlang.config import Config, TrainConfig
 from jaxlang.errors import JaxlangError
-from jaxlang.models.saved import new_model
 from jaxlang.progress import report_progress
-from jaxlang.tasks import Task
 from jaxlang.training.debugging import first_invalid_operation
+from jaxlang.training.devices import local_copy
 from jaxlang.training.folder import RunFolder
+from jaxlang.training.history import History
+from jaxlang.training.hosts import anywhere, from_leader, on_leader
 from jaxlang.training.interrupts import stop_requests
 from jaxlang.training.step import StepMetrics, Stepper
 from jaxlang.weights import ModelFile
 
 logger = logging.getLogger(__name__)
+
+Calls = Generator[jax.Array, StepMetrics, None]
 
 
 def steps_per_call(config: TrainConfig) -> int:
@@ -32,17 +38,28 @@ def steps_per_call(config: TrainConfig) -> int:
 
 
 class Trainer:
-    """Trains a task's model in a run folder, from its latest checkpoint if it has one."""
+    """Takes one run through its calls, from its latest checkpoint if it has one."""
 
-    def __init__(self, task: Task, folder: RunFolder) -> None:
-        self.task, self.folder, self.config = task, folder, task.config.train
-        model = new_model(task.config, len(task.vocabulary), len(task.labels))
-        self.stepper = Stepper(task, model)
-        self.state, self.history = folder.checkpoints.restore(self.stepper.initial_state(model))
-        self._clock = time.perf_counter()
+    def __init__(self, stepper: Stepper, config: Config, folder: RunFolder) -> None:
+        self.stepper, self.task, self.folder = stepper, stepper.task, folder
+        self.experiment, self.config = config, config.train
+        self.state, self.history = stepper.initial_state(config.seed), History()
+        self._lead(self._restore)
+        self.state = stepper.placement.replicate(from_leader(jax.device_get(self.state)))
+        self.companions = 1  # The runs that share the clock, this one included.
         self._replay_from: Any = None
 
-    def run(self) -> None:
+    def _lead(self, action: Callable[[], None]) -> None:
+        """Do work on the folder, and bring any other process up to date."""
+
+        def act() -> dict[str, Any]:
+            action()
+            return dataclasses.asdict(self.history)
+
+        self.history = History(**on_leader(act))
+
+    def _restore(self) -> None:
+        self.state, self.history = self.folder.checkpoints.restore(self.state)
         history = self.history
         if history.finished_for == self.config.steps:
             logger.info(
@@ -54,19 +71,22 @@ class Trainer:
         if history.finished_for is not None:
             history.finished_for, history.stale = None, 0
         self.folder.rewind_log(history.step)
-        with stop_requests() as stop:
-            while history.finished_for is None:
-                self._train_to_next_record(stop)
-                evaluated = self._record()
-                if evaluated or stop.is_set():
-                    self.folder.checkpoints.save(self.state, history)
-                if stop.is_set():
-                    raise KeyboardInterrupt(f"saved step {history.step}; the same command resumes")
+
+    def calls(self, stopping: Callable[[], bool]) -> Calls:
+        """Yields each call's batches. Whoever runs them sets `state`, and sends the metrics."""
+        self._clock, stopped = time.perf_counter(), False
+        while self.history.finished_for is None and not stopped:
+            yield from self._train_to_next_record(stopping)
+            stopped = stopping()
+            self._lead(partial(self._record, stopped))
+            if self.config.schedule == "plateau":
+                scale = from_leader(np.asarray(self.state.rate_scale))
+                self.state = self.state._replace(rate_scale=self.stepper.placement.replicate(scale))
 
     def _due(self, step: int, period: int) -> bool:
         return step % period == 0 or step == self.config.steps
 
-    def _calls(self, stop: threading.Event) -> Iterator[int]:
+    def _lengths(self, stopping: Callable[[], bool]) -> Iterator[int]:
         """The length of each call up to the next log or evaluation."""
         step, size = self.history.step, steps_per_call(self.config)
         while True:
@@ -74,25 +94,26 @@ class Trainer:
             yield steps
             step += steps
             periods = self.config.log_every, self.config.eval_every
-            if stop.is_set() or any(self._due(step, period) for period in periods):
+            if stopping() or any(self._due(step, period) for period in periods):
                 return
 
-    def _train_to_next_record(self, stop: threading.Event) -> None:
+    def _train_to_next_record(self, stopping: Callable[[], bool]) -> Calls:
         step, running = self.history.step, None
-        for steps in self._calls(stop):
+        for steps in self._lengths(stopping):
             if self.config.debug_nans:
                 self._absorb(running)
                 self._replay_from, running = jax.tree.map(np.array, self.state), None
             # The next batches are drawn and queued while the device works on the last.
-            self.state, started = self.stepper.run(self.state, step, steps)
+            started = yield self.stepper.draw(self.experiment.seed, step, steps)
             self._absorb(running)
             step, running = step + steps, started
         self._absorb(running)
 
     def _lap(self) -> float:
         start, self._clock = self._clock, time.perf_counter()
-        self.history.seconds += self._clock - start
-        return self._clock - start
+        seconds = (self._clock - start) / self.companions
+        self.history.seconds += seconds
+        return seconds
 
     def _absorb(self, running: StepMetrics | None) -> None:
         """Wait for a call, and add its metrics to the history."""
@@ -126,16 +147,16 @@ class Trainer:
         if self._replay_from is None:
             cause = "lower train.learning_rate, or set train.debug_nans to find the operation"
         else:
-            cause = first_invalid_operation(
-                self.stepper, jax.device_put(self._replay_from), step - 1
-            )
+            drawn = self.stepper.draw(self.experiment.seed, step - 1, 1)
+            state = self.stepper.placement.replicate(self._replay_from)
+            cause = first_invalid_operation(self.stepper, state, drawn)
         raise JaxlangError(
             f"the loss or its gradient is not finite at step {step}; "
             f"{good or 'no checkpoint was saved yet'}; {cause}"
         )
 
-    def _record(self) -> bool:
-        """Log and evaluate if either is due, and say whether there was an evaluation."""
+    def _record(self, stopped: bool) -> None:
+        """Log, evaluate and save, as far as each is due."""
         history = self.history
         evaluate = self._due(history.step, self.config.eval_every)
         if evaluate or self._due(history.step, self.config.log_every):
@@ -144,15 +165,16 @@ class Trainer:
             }
             record |= self._evaluate() if evaluate else {}
             self._lap()
-            self.folder.log(
-                record | {"examples_per_second": self._rate(), "seconds": history.seconds}
-            )
+            record |= {"examples_per_second": self._rate(), "seconds": history.seconds}
+            with self.folder.checkpoints.saving(history.step):
+                self.folder.log(record)
             history.unlogged = {}
-        return evaluate
+        if evaluate or stopped:
+            self.folder.checkpoints.save(self.state, history)
 
     def _evaluate(self) -> dict[str, float]:
         task, config, history = self.task, self.config, self.history
-        metrics = task.validate(self.stepper.model(self.state))
+        metrics = task.validate(self.stepper.model(local_copy(self.state)))
         if not all(map(math.isfinite, metrics.values())):
             self._diverged(history.step)
         gained = history.record_score(task.score(metrics))
@@ -160,12 +182,39 @@ class Trainer:
         logger.info("Step %d: validation %s%s", history.step, summary, "  (best)" if gained else "")
         if gained:
             weights = jax.device_get(self.state.parameters | self.state.statistics)
-            file = ModelFile(task.config, task.vocabulary, task.labels, task.fingerprint, weights)
-            file.save(self.folder.model)
+            file = ModelFile(
+                self.experiment, task.vocabulary, task.labels, task.fingerprint, weights
+            )
+            with self.folder.checkpoints.saving(history.step):
+                file.save(self.folder.model)
         elif config.schedule == "plateau" and history.stale % config.plateau_patience == 0:
-            self.state = self.state._replace(rate_scale=self.state.rate_scale / 2)
+            self.state = self.state._replace(rate_scale=local_copy(self.state.rate_scale) / 2)
         if 0 < config.patience <= history.stale:
             logger.info("Stopping early: no gain since step %d", history.best_step)
         if 0 < config.patience <= history.stale or history.step == config.steps:
             history.finished_for = config.steps
         return {f"validation_{name}": value for name, value in metrics.items()}
+
+
+def run_trainers(trainers: list[Trainer]) -> None:
+    """Train to the end. Several trainers, which share a stepper, take their calls together."""
+    stepper = trainers[0].stepper
+    with stop_requests() as stop:
+        calls = {trainer: trainer.calls(lambda: anywhere(stop.is_set())) for trainer in trainers}
+        replies: dict[Trainer, Any] = dict.fromkeys(trainers)
+        while replies:
+            by_length: dict[int, dict[Trainer, jax.Array]] = defaultdict(dict)
+            for trainer, reply in replies.items():
+                trainer.companions = len(replies)
+                with suppress(StopIteration):
+                    drawn = calls[trainer].send(reply)
+                    by_length[len(drawn)][trainer] = drawn
+            replies = {}
+            for group in by_length.values():
+                results = stepper.run_together([t.state for t in group], list(group.values()))
+                for trainer, result in zip(group, results, strict=True):
+                    trainer.state, replies[trainer] = result
+        if anywhere(stop.is_set()):
+            raise KeyboardInterrupt(
+                f"saved step {trainers[0].history.step}; the same command resumes"
+            )

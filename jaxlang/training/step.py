@@ -1,5 +1,6 @@
 """The compiled training step."""
 
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
@@ -13,7 +14,7 @@ from jaxtyping import Array, Float, Int
 from jaxlang.models.saved import named_weights, with_weights
 from jaxlang.ops.dropout import fold_in
 from jaxlang.tasks import Task
-from jaxlang.training.devices import compute_dtype
+from jaxlang.training.devices import Placement, compute_dtype
 from jaxlang.training.optimiser import optimiser, schedule
 
 
@@ -34,38 +35,64 @@ class StepMetrics(NamedTuple):
 
 
 class Stepper:
-    """Trains a model on a task, many steps to a call."""
+    """Trains a model on a task, many steps to a call. Any seed of the task's config can use it."""
 
-    def __init__(self, task: Task, model: nnx.Module) -> None:
+    def __init__(self, task: Task) -> None:
         self.task, self.config = task, task.config.train
-        self.outline = jax.eval_shape(lambda: model)
+        self.outline = jax.eval_shape(task.new_model, jax.random.key(0))
         self.optimiser = optimiser(self.config)
         self.dtype = compute_dtype(self.config.precision)
-        self.resident = jax.device_put(task.resident)
-        self.scan = jax.jit(self._scan, donate_argnums=0)
+        self.placement = Placement(self.config.batch_size)
+        self.resident = self.placement.replicate(task.resident)
+        self._initial = jax.jit(self._initial_state)
+        everywhere = self.placement.everywhere
+        self.scan = jax.jit(self._scan, donate_argnums=0, out_shardings=everywhere)
+        self._scan_together = jax.jit(self._vmapped, donate_argnums=0, out_shardings=everywhere)
 
-    def initial_state(self, model: nnx.Module) -> TrainState:
-        @jax.jit
-        def initial(model: nnx.Module) -> TrainState:
-            parameters, statistics = (named_weights(model, k) for k in (nnx.Param, nnx.BatchStat))
-            key = jax.random.key_data(fold_in(jax.random.key(self.task.config.seed), 1))
-            moments = self.optimiser.init(parameters)
-            return TrainState(jnp.int32(0), key, parameters, statistics, moments, jnp.float32(1))
+    def _initial_state(self, key: Array) -> TrainState:
+        model = self.task.new_model(key)
+        parameters, statistics = (named_weights(model, k) for k in (nnx.Param, nnx.BatchStat))
+        key_data, moments = jax.random.key_data(fold_in(key, 1)), self.optimiser.init(parameters)
+        return TrainState(jnp.int32(0), key_data, parameters, statistics, moments, jnp.float32(1))
 
-        return initial(model)
+    def initial_state(self, seed: int) -> TrainState:
+        return self.placement.replicate(self._initial(jax.random.key(seed)))
 
     def model(self, state: TrainState) -> Any:
         return with_weights(self.outline, state.parameters | state.statistics)
 
-    def draw(self, step: int, steps: int) -> np.ndarray:
-        """The batches for `steps` steps from `step` on."""
-        examples = self.config.batch_size * self.config.accumulation
-        drawn = self.task.draw(step * examples, steps * examples)
-        return drawn.reshape(-1, self.config.batch_size, *drawn.shape[1:])
+    def draw(self, seed: int, step: int, steps: int) -> Array:
+        """The batches for `steps` steps from `step` on. Each process reads only its own share."""
+        size, accumulation = self.config.batch_size, self.config.accumulation
+        batches = np.arange(step * accumulation, (step + steps) * accumulation)
+        own = np.arange(size).reshape(jax.process_count(), -1)[jax.process_index()]
+        drawn = self.task.draw((batches[:, None] * size + own).ravel(), seed)
+        return self.placement.shard(drawn.reshape(len(batches), len(own), *drawn.shape[1:]))
 
-    def run(self, state: TrainState, step: int, steps: int) -> tuple[TrainState, StepMetrics]:
-        """Start `steps` steps, and return before they finish. `state` is consumed."""
-        return self.scan(state, self.resident, self.draw(step, steps))
+    def run(self, state: TrainState, drawn: Array) -> tuple[TrainState, StepMetrics]:
+        """Start the steps, and return before they finish. `state` is consumed."""
+        return self.scan(state, self.resident, drawn)
+
+    def run_together(
+        self, states: list[TrainState], drawn: list[Array]
+    ) -> list[tuple[TrainState, StepMetrics]]:
+        """`run` for several seeds, as one program."""
+        if len(states) == 1:
+            return [self.run(states[0], drawn[0])]
+        return self._scan_together(states, self.resident, drawn)
+
+    def peak_bytes(self, steps: int) -> int:
+        """The memory that the compiler plans for a call, on one device."""
+        inputs = self.initial_state(0), self.resident, self.draw(0, 0, steps)
+        plan = self.scan.lower(*inputs).compile().memory_analysis()
+        assert plan is not None
+        arrays = plan.argument_size_in_bytes + plan.output_size_in_bytes - plan.alias_size_in_bytes
+        return arrays + plan.temp_size_in_bytes
+
+    def _vmapped(self, states: list[TrainState], resident: Any, drawn: list[Array]) -> list[Any]:
+        stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *states)
+        results = jax.vmap(self._scan, (0, None, 0))(stacked, resident, jnp.stack(drawn))
+        return [jax.tree.map(itemgetter(i), results) for i in range(len(states))]
 
     def _scan(
         self, state: TrainState, resident: Any, drawn: Array

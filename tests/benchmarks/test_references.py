@@ -102,10 +102,14 @@ def test_parameters_after_ten_steps(model_config):
         steps=12, warmup_steps=3, clip_norm=0.5, weight_decay=1.0, learning_rate=3e-3
     )
     task = types.SimpleNamespace(
-        config=config, resident=None, loss=our_loss, draw=lambda _, count: np.zeros(count)
+        config=config,
+        resident=None,
+        loss=our_loss,
+        draw=lambda numbers, _: numbers,
+        new_model=lambda _: model,
     )
-    stepper = Stepper(task, model)
-    state, _ = stepper.run(stepper.initial_state(model), 0, 10)
+    stepper = Stepper(task)
+    state, _ = stepper.run(stepper.initial_state(0), stepper.draw(0, 0, 10))
 
     step, optimiser = training_step(reference, config, {"eager"})
     noise_only = {}

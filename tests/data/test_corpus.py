@@ -111,7 +111,7 @@ def test_windows_cover_each_training_passage_and_join_none(lengths, stride):
     bounds = bounds_of(np.array(lengths))
     tokens = np.arange(bounds[-1]) + 10
     tokens[bounds[:-1]], tokens[bounds[1:] - 1] = START, END
-    windows = Windows(bounds, 8, stride, skip=[1])
+    windows = Windows(bounds, 8, stride, repeats=np.arange(len(bounds) - 1) != 1)
     rows = windows.cut(tokens, np.arange(len(windows)))
     assert START not in rows[:, 1:]
     assert (rows[:, 1:][rows[:, :-1] == END] == PAD).all()

@@ -66,17 +66,17 @@ def test_rare_characters_are_unknown_and_long_words_are_cut():
 
 @given(st.integers(1, 3000), st.integers(0, 99), st.integers(0, 10**9))
 def test_each_epoch_visits_every_example_once(size, seed, epoch):
-    order = shuffled(epoch * size, size, size, seed)
+    order = shuffled(epoch * size + np.arange(size), size, seed)
     assert sorted(order) == list(range(size))
-    assert shuffled(epoch * size + size // 2, 1, size, seed) == order[size // 2]
+    assert shuffled(np.array([epoch * size + size // 2]), size, seed) == order[size // 2]
 
 
 def test_epochs_and_seeds_give_unrelated_orders():
     orders = [
         np.arange(5000),
-        shuffled(0, 5000, 5000, 0),
-        shuffled(5000, 5000, 5000, 0),
-        shuffled(0, 5000, 5000, 1),
+        shuffled(np.arange(5000), 5000, 0),
+        shuffled(np.arange(5000, 10_000), 5000, 0),
+        shuffled(np.arange(5000), 5000, 1),
     ]
     orders.append(np.roll(orders[1], 1))
     assert np.abs(np.corrcoef(orders) - np.eye(5)).max() < 0.06

@@ -53,7 +53,7 @@ class Recorder:
 def test_blanks_noise_and_dropped_context_come_at_their_rates(cloze_config):
     cloze_config.data.unknown_rate, cloze_config.data.drop_right_rate = 0.05, 0.25
     task = ClozeTask(cloze_config)
-    drawn = task.draw(0, 4000)
+    drawn = task.draw(np.arange(4000), seed=0)
     outputs = task.loss(Recorder(), None, jnp.asarray(drawn), jax.random.key(0))
     tokens, blanks, targets, sees_right = map(np.asarray, outputs[:4])
     assert (tokens == UNK).mean() == pytest.approx(0.05, abs=0.005)

@@ -12,15 +12,17 @@ from tests.helpers import random_words
 def test_an_epoch_draws_each_word_once_however_it_is_chunked(word_config):
     task = LanguageTask(word_config)
     size = len(task.splits.train.words)
-    drawn = task.draw(0, 3 * size)
+    drawn = task.draw(np.arange(3 * size), seed=0)
     assert sorted(drawn[size : 2 * size]) == list(range(size))
-    np.testing.assert_array_equal(task.draw(size - 7, size + 20), drawn[size - 7 : 2 * size + 13])
+    np.testing.assert_array_equal(
+        task.draw(np.arange(size - 7, 2 * size + 13), seed=0), drawn[size - 7 : 2 * size + 13]
+    )
 
 
 def test_sampling_weights_set_each_labels_share(word_config):
     word_config.data.balance_classes, word_config.data.sampling_weights = True, {"no": 2}
     task = LanguageTask(word_config)
-    shares = np.bincount(task.resident[1][task.draw(0, 20_000)]) / 20_000
+    shares = np.bincount(task.resident[1][task.draw(np.arange(20_000), seed=0)]) / 20_000
     np.testing.assert_allclose(shares, [0.25, 0.25, 0.5], atol=0.02)
 
 

@@ -52,14 +52,12 @@ def test_accumulating_equals_one_larger_batch():
         task = types.SimpleNamespace(
             config=types.SimpleNamespace(train=train, seed=0),
             resident=None,
-            draw=lambda first, count: np.sin(np.arange(first, first + count, dtype=np.float32))[
-                :, None
-            ],
+            new_model=lambda key: nnx.Linear(1, 1, rngs=nnx.Rngs(key)),
+            draw=lambda numbers, _: np.sin(numbers, dtype=np.float32)[:, None],
             loss=lambda model, _, x, key: (((model(x) - x**2) ** 2).mean(), 0.0),
         )
-        model = nnx.Linear(1, 1, rngs=nnx.Rngs(0))
-        stepper = Stepper(task, model)
-        return stepper.run(stepper.initial_state(model), 0, 6)[0].parameters
+        stepper = Stepper(task)
+        return stepper.run(stepper.initial_state(0), stepper.draw(0, 0, 6))[0].parameters
 
     assert_close(trained(2, 4), trained(8, 1))
 

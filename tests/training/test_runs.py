@@ -1,7 +1,9 @@
-import json
+import errno
+import os
 import signal
 
 import filelock
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -10,30 +12,18 @@ from jaxlang import JaxlangError
 from jaxlang.tasks.language import LanguageTask
 from jaxlang.training.checkpoints import Checkpoints
 from jaxlang.weights import ModelFile
+from tests.helpers import assert_same_run, records
 
-
-@pytest.fixture(autouse=True)
-def without_curves(monkeypatch):
-    monkeypatch.setattr("jaxlang.reports.plots.learning_curve", lambda *_: "")
-
-
-def records(folder):
-    lines = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
-    return [{name: value for name, value in line.items() if "second" not in name} for line in lines]
-
-
-def assert_same_run(folder, expected):
-    assert records(folder) == records(expected)
-    np.testing.assert_equal(ModelFile.load(folder).weights, ModelFile.load(expected).weights)
+pytestmark = pytest.mark.usefixtures("without_curves")
 
 
 def at_draw(monkeypatch, example, action):
     draw = LanguageTask.draw
 
-    def watched(self, first, count):
-        if first == example:
+    def watched(self, numbers, seed):
+        if numbers[0] == example:
             action()
-        return draw(self, first, count)
+        return draw(self, numbers, seed)
 
     monkeypatch.setattr(LanguageTask, "draw", watched)
 
@@ -120,7 +110,7 @@ def test_a_loss_that_is_not_finite_names_the_step_and_the_last_checkpoint(
     word_config, tmp_path, monkeypatch
 ):
     task = LanguageTask(word_config)
-    poisoned, loss = task.draw(26 * 16, 16), LanguageTask.loss
+    poisoned, loss = task.draw(np.arange(16) + 26 * 16, seed=0), LanguageTask.loss
 
     def poisoned_loss(self, model, resident, drawn, key):
         value, accuracy = loss(self, model, resident, drawn, key)
@@ -151,3 +141,35 @@ def test_files_from_elsewhere_are_not_overwritten(word_config, tmp_path):
     with pytest.raises(JaxlangError, match=r"report\.html is not from a jaxlang run"):
         jaxlang.train(word_config, tmp_path)
     assert (tmp_path / "report.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "writer", ["os.fsync", "orbax.checkpoint.JsonCheckpointHandler.async_save"]
+)
+def test_a_full_disk_leaves_the_run_resumable(word_config, tmp_path, monkeypatch, writer):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    jaxlang.train(word_config, tmp_path / "whole")
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(JaxlangError, match="checkpoints are intact"),
+    ):
+        at_draw(patch, 25 * 16, lambda: patch.setattr(writer, full))
+        jaxlang.train(word_config, tmp_path / "full")
+    assert Checkpoints(tmp_path / "full/checkpoints").steps() == [20]
+    jaxlang.train(word_config, tmp_path / "full")
+    assert_same_run(tmp_path / "full", tmp_path / "whole")
+
+
+def test_running_out_of_memory_gives_advice(word_config, tmp_path, monkeypatch):
+    loss = LanguageTask.loss
+
+    def greedy(self, model, resident, drawn, key):
+        value, accuracy = loss(self, model, resident, drawn, key)
+        petabyte = jnp.zeros((1 << 24, 1 << 24)).at[drawn, drawn].set(accuracy)
+        return value, (petabyte @ petabyte)[drawn[0], drawn[1]]
+
+    monkeypatch.setattr(LanguageTask, "loss", greedy)
+    with pytest.raises(JaxlangError, match=r"out of memory; lower train.batch_size \(16\)"):
+        jaxlang.train(word_config, tmp_path)

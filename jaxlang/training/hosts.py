@@ -1,0 +1,45 @@
+"""Keeping the processes of a run in step. The first, the leader, owns the run's folder."""
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+
+from jaxlang.errors import JaxlangError
+
+T = TypeVar("T")
+
+
+def is_leader() -> bool:
+    return jax.process_index() == 0
+
+
+def from_leader(arrays: T) -> T:
+    return arrays if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(arrays)
+
+
+def anywhere(flag: bool) -> bool:
+    if jax.process_count() == 1:
+        return flag
+    return bool(multihost_utils.process_allgather(np.int32(flag)).any())
+
+
+def on_leader(action: Callable[[], T]) -> T:
+    """Only the leader acts, and every process gets its JSON result or its error."""
+    if jax.process_count() == 1:
+        return action()
+    outcome: dict[str, Any] = {}
+    if is_leader():
+        try:
+            outcome = {"result": action()}
+        except (JaxlangError, OSError) as error:
+            outcome = {"error": str(error)}
+    message = np.frombuffer(json.dumps(outcome).encode(), np.uint8).astype(np.int32)
+    size = int(from_leader(np.int32(len(message))))
+    outcome = json.loads(from_leader(np.resize(message, size)).astype(np.uint8).tobytes())
+    if "error" in outcome:
+        raise JaxlangError(outcome["error"])
+    return outcome["result"]
