@@ -10,16 +10,21 @@ from typing import TYPE_CHECKING, Any
 from jaxlang.errors import JaxlangError
 
 if TYPE_CHECKING:
+    from jaxlang.comparison import compare
     from jaxlang.config import load_config
+    from jaxlang.predict.characters import CharPredictor
     from jaxlang.predict.detector import LanguageDetector
-    from jaxlang.predict.results import Candidate, Span
+    from jaxlang.predict.results import Candidate, Span, Typo
     from jaxlang.runs import evaluate, train
 
 __all__ = [
     "Candidate",
+    "CharPredictor",
     "JaxlangError",
     "LanguageDetector",
     "Span",
+    "Typo",
+    "compare",
     "evaluate",
     "load_config",
     "train",
@@ -27,8 +32,11 @@ __all__ = [
 
 _HOMES = {
     "Candidate": "jaxlang.predict.results",
+    "CharPredictor": "jaxlang.predict.characters",
     "LanguageDetector": "jaxlang.predict.detector",
     "Span": "jaxlang.predict.results",
+    "Typo": "jaxlang.predict.results",
+    "compare": "jaxlang.comparison",
     "evaluate": "jaxlang.runs",
     "load_config": "jaxlang.config",
     "train": "jaxlang.runs",

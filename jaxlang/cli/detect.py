@@ -3,17 +3,15 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from jaxlang.errors import JaxlangError
+from jaxlang.cli.runtime import set_up_prediction
+from jaxlang.cli.streams import CONTROLS, add_text_arguments, text_batches, write_lines
 
 if TYPE_CHECKING:
     from jaxlang.predict.results import Candidate
 
-_BATCH_CHARACTERS = 1 << 16
-_CONTROLS = dict.fromkeys([*range(32), *range(127, 160), 0x2028, 0x2029], " ")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -26,10 +24,7 @@ def _priors(text: str) -> dict[str, float]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("texts", nargs="*", metavar="TEXT")
-    parser.add_argument("--file", type=Path, help="read a text from each line of this file")
-    parser.add_argument("--encoding", default="utf-8", help="of the file or standard input")
-    parser.add_argument("--model", help="a run's folder or a model file (default: the shipped one)")
+    add_text_arguments(parser)
     parser.add_argument(
         "--languages",
         type=lambda text: [code.strip() for code in text.split(",")],
@@ -50,20 +45,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _texts(arguments: argparse.Namespace) -> Iterator[str]:
-    from jaxlang.data.lines import open_file, read_lines
-
-    if arguments.texts and arguments.file:
-        raise JaxlangError("give texts or --file, not both")
-    if arguments.texts:
-        yield from arguments.texts
-    elif arguments.file:
-        with open_file(arguments.file) as file:
-            yield from read_lines(file, arguments.file, arguments.encoding)
-    else:
-        yield from read_lines(sys.stdin.buffer, "standard input", arguments.encoding)
-
-
 def _candidates(found: list["Candidate"], top_k: int) -> Iterable[tuple[str, str]]:
     shown = [(value, f"{probability:.4f}") for value, probability in found] or [("unknown", "")]
     return shown + [("", "")] * (top_k - len(shown))
@@ -71,7 +52,7 @@ def _candidates(found: list["Candidate"], top_k: int) -> Iterable[tuple[str, str
 
 def _as_cell(text: str) -> str:
     """Text that stays one cell, and that a spreadsheet will not run or unquote."""
-    text = text if text.isprintable() else text.translate(_CONTROLS)
+    text = text if text.isprintable() else text.translate(CONTROLS)
     text = "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
     return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
 
@@ -87,7 +68,7 @@ def _table_row(text: str, found: list["Candidate"], top_k: int) -> str:
     cells = (
         f"{value:<8}{f'{float(p):.1%}' if p else '':>7}" for value, p in _candidates(found, top_k)
     )
-    return "   ".join([*cells, text]).translate(_CONTROLS)
+    return "   ".join([*cells, text]).translate(CONTROLS)
 
 
 def _json_row(text: str, found: list["Candidate"], top_k: int) -> str:
@@ -97,23 +78,20 @@ def _json_row(text: str, found: list["Candidate"], top_k: int) -> str:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from jaxlang.cli.runtime import cache_compilations, collect_less_garbage
-    from jaxlang.predict.detector import SHIPPED, LanguageDetector, check_confidence, in_chunks
+    from jaxlang.predict.arguments import check_probability
+    from jaxlang.predict.detector import SHIPPED, LanguageDetector
 
-    check_confidence(arguments.min_confidence)
-    cache_compilations()
-    collect_less_garbage()
+    check_probability("the minimum confidence", arguments.min_confidence)
+    set_up_prediction()
     detector = LanguageDetector.load(arguments.model or SHIPPED)
     options = min(arguments.top_k, len(detector.languages)), arguments.languages, arguments.priors
     detector.rank([], *options)  # Refuses bad options before any output.
     style = arguments.format or ("table" if sys.stdout.isatty() else "tsv")
     row = {"table": _table_row, "tsv": _tsv_row, "jsonl": _json_row}[style]
-    typing = not (arguments.texts or arguments.file) and sys.stdin.isatty()
     header = ["   ".join([f"{'language':<15}"] * options[0] + ["text"])] if style == "table" else []
-    for texts in in_chunks(_texts(arguments), 0 if typing else _BATCH_CHARACTERS):
+    for texts in text_batches(arguments):
         ranked = detector.rank(texts, *options)
         sure = (r if r and r[0].probability >= arguments.min_confidence else [] for r in ranked)
         rows = [row(text, found, options[0]) for text, found in zip(texts, sure, strict=True)]
-        sys.stdout.buffer.write("\n".join([*header, *rows, ""]).encode(errors="replace"))
-        sys.stdout.flush()
+        write_lines([*header, *rows])
         header = []

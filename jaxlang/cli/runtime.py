@@ -7,6 +7,7 @@ import os
 import shutil
 
 from jaxlang.cache import cache_folder
+from jaxlang.errors import JaxlangError
 
 logger = logging.getLogger(__name__)
 
@@ -20,16 +21,30 @@ def cache_compilations() -> None:
         logger.warning("Compiling without a cache: %s", error)
 
 
-def collect_less_garbage() -> None:
-    """Importing JAX makes many lasting objects, which Python would sweep again and again."""
+def set_up_prediction() -> None:
+    cache_compilations()
+    # Importing JAX makes many lasting objects, which Python would sweep again and again.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 
 
-def set_up_jax() -> None:
+def set_up_jax(
+    coordinator: str | None = None, processes: int | None = None, process_id: int | None = None
+) -> None:
     cache_compilations()
     import jax
 
+    if (coordinator, processes, process_id) != (None, None, None):
+        try:
+            # JAX would otherwise listen on every interface.
+            jax.distributed.initialize(
+                coordinator, processes, process_id, coordinator_bind_address=coordinator
+            )
+        except (ValueError, TypeError, RuntimeError) as error:
+            raise JaxlangError(
+                f"cannot join the other processes ({error}); "
+                "check --coordinator, --processes and --process-id"
+            ) from error
     chosen = jax.config.values["jax_platforms"]
     if shutil.which("nvidia-smi") and jax.default_backend() == "cpu" and not chosen:
         logger.warning(

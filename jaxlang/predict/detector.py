@@ -5,22 +5,21 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import overload
 
 import numpy as np
 
+from jaxlang import pretrained
 from jaxlang.config import WordData
 from jaxlang.errors import JaxlangError
+from jaxlang.predict.arguments import check_probability, check_range, in_chunks
 from jaxlang.predict.evidence import evidence_from
 from jaxlang.predict.results import Candidate, Span
 from jaxlang.predict.spans import find_spans
 from jaxlang.predict.voting import Ballot, Languages, Priors, make_ballot, probabilities
 from jaxlang.weights import ModelFile
 
-SHIPPED = Path(__file__).parents[1] / "pretrained" / "detector.safetensors"
-MAX_TEXT = 10_000_000
-_CHUNK_CHARACTERS = 1 << 18
+SHIPPED = pretrained.SHIPPED["detector"]
 
 
 class LanguageDetector:
@@ -68,7 +67,7 @@ class LanguageDetector:
         min_confidence: float = 0.0,
     ) -> str | list[str | None] | None:
         """The likeliest language; None where there is nothing to go on or too little of it."""
-        check_confidence(min_confidence)
+        check_probability("the minimum confidence", min_confidence)
         ballot = make_ballot(self.languages, languages, priors)
         names: list[str | None] = [*ballot.names, None]
         answers = []
@@ -103,8 +102,8 @@ class LanguageDetector:
         priors: Priors = None,
     ) -> list[Candidate] | list[list[Candidate]]:
         """The possible languages with their probabilities, likeliest first."""
-        if top_k is not None and top_k < 1:
-            raise JaxlangError(f"top_k is {top_k}; it must be 1 or more")
+        if top_k is not None:
+            check_range("top_k", top_k)
         ballot = make_ballot(self.languages, languages, priors)
         rankings = []
         for scores in self._scores(text, ballot):
@@ -136,28 +135,3 @@ class LanguageDetector:
         for chunk in in_chunks(text):
             words, counts = self._evidence.tokenise(chunk)
             yield ballot.scores(self._evidence.penalties(words), counts)
-
-
-def check_confidence(min_confidence: float) -> None:
-    if not 0 <= min_confidence <= 1:
-        raise JaxlangError(f"the minimum confidence is {min_confidence}; it must be from 0 to 1")
-
-
-def in_chunks(
-    text: str | Iterable[str], characters: int = _CHUNK_CHARACTERS
-) -> Iterator[list[str]]:
-    """The texts in lists small enough for their arrays to stay near the cache."""
-    chunk: list[str] = []
-    size = 0
-    for one in [text] if isinstance(text, str) else text:
-        if not isinstance(one, str):
-            raise TypeError(f"a text must be a str, not {type(one).__name__}")
-        chunk.append(one)
-        size += len(one) + 1
-        if size > characters:
-            if len(one) > MAX_TEXT:
-                raise JaxlangError(f"a text is over the limit of {MAX_TEXT:,} characters")
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk

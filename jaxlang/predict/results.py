@@ -14,3 +14,13 @@ class Span(NamedTuple):
     start: int
     end: int
     language: str
+
+
+class Typo(NamedTuple):
+    """`text[start:end]` is `found`, and should be `suggestion`."""
+
+    start: int
+    end: int
+    found: str
+    suggestion: str
+    probability: float

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import jaxlang
 from jaxlang import JaxlangError, LanguageDetector
 from jaxlang.models import load_model
-from jaxlang.predict.detector import MAX_TEXT, SHIPPED
+from jaxlang.predict.arguments import MAX_TEXT
+from jaxlang.predict.detector import SHIPPED
 
 DETECTOR = LanguageDetector.load()
 WORDS = (

@@ -1,0 +1,33 @@
+"""chinese.py with eight times the network and fewer n-grams, for a GPU. It still fits in 16 MB.
+
+python train.py --config=configs/chinese_gpu.py --config.data.path=corpus \\
+    --config.data.errors_path=errors --config.data.unihan_path=/usr/share/unicode
+"""
+
+from jaxlang.config import Config, load_config, varied
+
+
+def get_config() -> Config:
+    return varied(
+        load_config("chinese"),
+        data={"window": 64, "stride": 32, "ngrams": 2_000_000},
+        model={
+            "embedding": 256,
+            "width": 512,
+            "depth": 2,
+            "residual": True,
+            "pooling": "attention",
+            "feed_forward": 1_280,
+            "cutoffs": (),
+            "dropout": 0.05,
+        },
+        train={
+            "steps": 40_000,
+            "batch_size": 384,
+            "learning_rate": 2e-3,
+            "weight_decay": 0.1,
+            "warmup_steps": 1_000,
+            "eval_every": 4_000,
+            "steps_per_call": 50,
+        },
+    )
