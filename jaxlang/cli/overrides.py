@@ -1,6 +1,7 @@
 """Applying `--config.train.steps=100` and its like to a config."""
 
 import ast
+import copy
 import dataclasses
 import difflib
 from collections.abc import Iterator
@@ -42,7 +43,7 @@ def with_overrides(config: Config, overrides: list[str]) -> Config:
             raise JaxlangError(f"--{name} is not an option or a field of this config{hint}")
     values, argv = flags.FlagValues(), ["jaxlang", *overrides]
     holder = config_flags.DEFINE_config_dataclass(
-        "config", config, flag_values=values, sys_argv=argv
+        "config", copy.deepcopy(config), flag_values=values, sys_argv=argv
     )
     try:
         _, *stray = values(argv)

@@ -64,12 +64,20 @@ def showing_progress() -> Iterator[None]:
 
 
 def print_table(table: Table) -> None:
-    drawn = rich.table.Table(title=table.title or None, title_justify="left", box=box.SIMPLE_HEAD)
-    for number, column in enumerate(table.columns):
-        drawn.add_column(column, justify="right" if table.is_numeric(number) else "left")
+    drawn = rich.table.Table(
+        title=table.title or None,
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for column, numeric in zip(table.columns, table.numeric_columns(), strict=True):
+        drawn.add_column(column, justify="right" if numeric else "left", overflow="fold")
     for row in table.rows:
         drawn.add_row(*("".join(c if c.isprintable() else " " for c in cell) for cell in row))
     screen = console()
+    if not screen.is_terminal:
+        screen.width = 200
     with screen.capture() as captured:
         screen.print(drawn)
     # A Windows pipe or an ASCII locale cannot spell every example word.

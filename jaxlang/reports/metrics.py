@@ -7,10 +7,17 @@ import numpy as np
 
 _PAIRS = 10
 _EXAMPLES = 5
+_LONG = 15  # Longer words count as this long.
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.maximum(whole, 1)
+
+
+def worst_pairs(confusion: np.ndarray) -> list[tuple[int, int]]:
+    errors = confusion - np.diag(confusion.diagonal())
+    worst = np.argsort(-errors, axis=None, kind="stable")[: min(_PAIRS, np.count_nonzero(errors))]
+    return [divmod(int(cell), len(errors)) for cell in worst]
 
 
 def classification_report(
@@ -26,8 +33,6 @@ def classification_report(
         "f1": _ratio(2 * hits, support + claimed),
         "support": support,
     }
-    errors = confusion - np.diag(hits)
-    worst = np.argsort(-errors, axis=None, kind="stable")[: min(_PAIRS, np.count_nonzero(errors))]
 
     def confused(actual: int, guess: int) -> dict[str, Any]:
         rows = np.flatnonzero((truth == actual) & (predicted == guess))
@@ -35,6 +40,8 @@ def classification_report(
         pair = {"label": labels[actual], "predicted": labels[guess]}
         return pair | {"count": len(rows), "examples": examples}
 
+    lengths = np.clip(list(map(len, words)), 1, _LONG)
+    right, words_of = np.bincount(lengths, truth == predicted), np.bincount(lengths)
     return {
         "accuracy": float(hits.sum() / len(truth)),
         "macro_f1": float(scores["f1"][support > 0].mean()),
@@ -43,6 +50,11 @@ def classification_report(
             label: {name: values[i].item() for name, values in scores.items()}
             for i, label in enumerate(labels)
         },
-        "confused": [confused(*divmod(int(cell), size)) for cell in worst],
+        "by_length": [
+            {"length": n, "accuracy": float(right[n] / count), "examples": count}
+            for n, count in enumerate(words_of.tolist())
+            if count
+        ],
+        "confused": [confused(*pair) for pair in worst_pairs(confusion)],
         "confusion": confusion.tolist(),
     }

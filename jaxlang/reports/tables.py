@@ -1,6 +1,9 @@
 """An evaluation as tables of text, which the terminal and the page both show."""
 
+import re
 from typing import Any, NamedTuple
+
+_NUMBER = re.compile(r"[\d,.]+(%| ±|$)")
 
 
 class Table(NamedTuple):
@@ -8,10 +11,25 @@ class Table(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
 
-    def is_numeric(self, column: int) -> bool:
-        return all(
-            row[column].strip("%").replace(",", "").replace(".", "").isdigit() for row in self.rows
-        )
+    def numeric_columns(self) -> list[bool]:
+        columns = range(len(self.columns))
+        return [all(_NUMBER.match(row[column]) for row in self.rows) for column in columns]
+
+    def markdown(self) -> str:
+        lines = [self.columns, ["---"] * len(self.columns), *self.rows]
+        return "\n".join(f"| {' | '.join(map(markdown_text, line))} |" for line in lines)
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*|<\[&]|(?<!\w)_", r"\\\g<0>", " ".join(text.split()))
+
+
+def confused_table(pairs: list[dict[str, Any]]) -> Table:
+    rows = [
+        [pair["label"], pair["predicted"], f"{pair['count']:,}", ", ".join(pair["examples"])]
+        for pair in pairs
+    ]
+    return Table("Most confused", ["label", "taken for", "words", "examples"], rows)
 
 
 def evaluation_tables(evaluation: dict[str, Any]) -> list[Table]:
@@ -30,14 +48,10 @@ def _word_tables(result: dict[str, Any]) -> list[Table]:
         ]
         for label, row in result["labels"].items()
     ]
-    confused = [
-        [pair["label"], pair["predicted"], f"{pair['count']:,}", ", ".join(pair["examples"])]
-        for pair in result["confused"]
-    ]
     return [
         Table("Summary", ["accuracy", "macro F1", "words"], [summary]),
         Table("By label", ["label", "precision", "recall", "F1", "words"], by_label),
-        Table("Most confused", ["label", "taken for", "words", "examples"], confused),
+        confused_table(result["confused"]),
     ]
 
 

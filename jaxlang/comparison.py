@@ -1,0 +1,150 @@
+"""Training each variant of a study from several seeds, and gathering what they measured."""
+
+import copy
+import hashlib
+import json
+import logging
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from flax import nnx
+
+from jaxlang.config import Config, CorpusData, Study, load_study, to_dict
+from jaxlang.config.data import PATH_FIELDS
+from jaxlang.data.lines import open_file
+from jaxlang.errors import JaxlangError
+from jaxlang.files import write_atomically
+from jaxlang.models import load_model
+from jaxlang.models.saved import named_weights
+from jaxlang.progress import report_progress
+from jaxlang.reports.comparison import summarise
+from jaxlang.reports.page import write_comparison
+from jaxlang.runs import checked, evaluate, train_seeds
+from jaxlang.tasks import Task, task_class
+from jaxlang.training.devices import describe_devices, gains_from_vmap, memory_advice
+from jaxlang.training.folder import RunFolder
+from jaxlang.training.loop import steps_per_call
+from jaxlang.training.step import Stepper
+
+logger = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+_RESULT = "result.json"
+
+
+def compare(
+    study: Study | PathLike,
+    workdir: PathLike,
+    seeds: int = 3,
+    data: PathLike | None = None,
+    encoding: str = "utf-8",
+) -> dict[str, Any]:
+    """Train what is not yet finished, write the reports, and return what report.json holds.
+
+    Runs are scored on the file `data`, or else on their held-out data.
+    """
+    study = study if isinstance(study, Study) else load_study(study)
+    configs = {name: checked(config) for name, config in study.variants.items()}
+    if seeds < 1:
+        raise JaxlangError(f"seeds is {seeds}; it must be 1 or more")
+    if len({isinstance(config.data, CorpusData) for config in configs.values()}) != 1:
+        raise JaxlangError("a comparison needs configs that are all for words or all for Chinese")
+    if data is not None:
+        open_file(Path(data)).close()
+    tasks, outcomes = _Tasks(), {}
+    for done, (name, config) in enumerate(configs.items()):
+        report_progress("Comparing", done, len(configs), name)
+        try:
+            outcomes[name] = _run_variant(name, tasks.of(config), Path(workdir), seeds)
+            for run in outcomes[name]:
+                if data is not None and "error" not in run:
+                    run["evaluation"] = evaluate(Path(workdir, run["folder"]), data, encoding)
+                    run["test_set"] = Path(data).name
+        except Exception as error:
+            outcomes[name] = [_failure(name, config.seed + i, error) for i in range(seeds)]
+    report_progress("Comparing", len(configs), len(configs))
+    summary = summarise(study.title, describe_devices(), configs, outcomes)
+    Path(workdir).mkdir(parents=True, exist_ok=True)
+    write_comparison(Path(workdir), summary)
+    logger.info("Saved %s, with report.md and report.json", Path(workdir, "report.html"))
+    return summary
+
+
+class _Tasks:
+    """Neighbouring variants that read the same data load it once."""
+
+    def __init__(self) -> None:
+        self._last: Task | None = None
+
+    def of(self, config: Config) -> Task:
+        if self._last is None or self._last.config.data != config.data:
+            self._last = task_class(config)(config)
+        task = copy.copy(self._last)
+        task.config = config
+        return task
+
+
+def _failure(name: str, seed: int, error: Exception) -> dict[str, Any]:
+    kind = "" if isinstance(error, JaxlangError) else f"{type(error).__name__}: "
+    message = kind + str(error).partition("\n")[0]
+    logger.warning("%s, seed %d, failed: %s", name, seed, message)
+    return {"seed": seed, "error": message}
+
+
+def _variant_folder(name: str, task: Task, workdir: Path) -> Path:
+    """Named by the settings and the data, so a change starts new runs and keeps the old."""
+    settings: dict[str, Any] = to_dict(task.config) | {"seed": 0}
+    settings["data"] |= dict.fromkeys(PATH_FIELDS)
+    digest = hashlib.sha256(json.dumps([settings, task.fingerprint]).encode()).hexdigest()[:8]
+    slug = re.sub(r"[^a-z0-9.]+", "-", name.lower()).strip("-.")[:40] or "variant"
+    return min(workdir.glob(f"*-{digest}"), default=workdir / f"{slug}-{digest}")
+
+
+def _run_variant(name: str, task: Task, workdir: Path, seeds: int) -> list[dict[str, Any]]:
+    parent, first = _variant_folder(name, task, workdir), task.config.seed
+    folders = {seed: RunFolder(parent / f"seed-{seed}") for seed in range(first, first + seeds)}
+
+    def unfinished() -> dict[int, RunFolder]:
+        return {seed: f for seed, f in folders.items() if not (f.path / _RESULT).exists()}
+
+    failures = {}
+    if unfinished():
+        stepper = Stepper(task)
+        if gains_from_vmap() and len(unfinished()) > 1:
+            try:
+                _train_and_measure(name, stepper, unfinished())
+            except Exception as error:
+                logger.warning("%s: training the seeds one by one, since %s", name, error)
+        for seed, folder in unfinished().items():
+            try:
+                _train_and_measure(name, stepper, {seed: folder})
+            except Exception as error:
+                failures[seed] = _failure(name, seed, error)
+    return [
+        failures.get(seed)
+        or json.loads((folder.path / _RESULT).read_bytes())
+        | {"seed": seed, "folder": folder.path.relative_to(workdir).as_posix()}
+        for seed, folder in folders.items()
+    ]
+
+
+def _train_and_measure(name: str, stepper: Stepper, folders: dict[int, RunFolder]) -> None:
+    task = stepper.task
+    logger.info("Training %s, seed %s", name, ", ".join(map(str, folders)))
+    with memory_advice(task.config):
+        # This compiles the step, which the runs' clocks then leave out.
+        memory = stepper.peak_bytes(steps_per_call(task.config.train))
+        evaluations = train_seeds(stepper, folders)
+    for folder, evaluation in zip(folders.values(), evaluations, strict=True):
+        model, _ = load_model(folder.model)
+        result = {
+            "evaluation": evaluation,
+            "records": folder.records(),
+            "test_set": task.fingerprint,
+            "parameters": sum(array.size for array in named_weights(model, nnx.Param).values()),
+            "peak_bytes": memory,
+            "predictions_per_second": task.prediction_rate(model),
+        }
+        write_atomically(folder.path / _RESULT, json.dumps(result).encode())

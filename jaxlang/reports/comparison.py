@@ -1,0 +1,189 @@
+"""The runs of a study, summed up over their seeds."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import scipy.stats
+
+from jaxlang.config import Config, to_dict
+from jaxlang.reports.metrics import worst_pairs
+from jaxlang.reports.tables import Table
+
+Runs = list[dict[str, Any]]
+_SIGNIFICANT = 0.05
+
+
+def _spread(values: list[float]) -> dict[str, Any]:
+    deviation = float(np.std(values, ddof=1)) if len(values) > 1 else None
+    return {"mean": float(np.mean(values)), "deviation": deviation, "values": values}
+
+
+def within_noise(a: dict[str, Any], b: dict[str, Any]) -> bool | None:
+    """By Welch's t-test. None where one seed leaves the noise unknown."""
+    if a["deviation"] is None or b["deviation"] is None:
+        return None
+    if a["deviation"] == b["deviation"] == 0:
+        return a["mean"] == b["mean"]
+    moments = [x for side in (a, b) for x in (side["mean"], side["deviation"], len(side["values"]))]
+    return bool(scipy.stats.ttest_ind_from_stats(*moments, equal_var=False).pvalue > _SIGNIFICANT)
+
+
+def _step_seconds(records: Runs, config: Config) -> np.ndarray:
+    """The time spent in training steps up to each record, without evaluations."""
+    steps = np.diff([0, *(record["step"] for record in records)])
+    rates = [record["examples_per_second"] for record in records]
+    return np.cumsum(steps * config.train.batch_size * config.train.accumulation / rates)
+
+
+def _curve(runs: Runs, config: Config) -> Runs:
+    points = defaultdict(list)
+    for run in runs:
+        for record, seconds in zip(
+            run["records"], _step_seconds(run["records"], config), strict=True
+        ):
+            if "validation_accuracy" in record:
+                values = seconds, record["validation_accuracy"], record["validation_loss"]
+                points[record["step"]].append(values)
+    names = "seconds", "accuracy", "loss"
+    return [
+        {"step": step} | dict(zip(names, np.mean(values, 0).tolist(), strict=True))
+        for step, values in sorted(points.items())
+        if len(values) == len(runs)  # A mean over the seeds that went on would be biased.
+    ]
+
+
+def _word_details(results: Runs) -> dict[str, Any]:
+    first = results[0]
+    labels, confusion = list(first["labels"]), np.sum([r["confusion"] for r in results], 0)
+    examples: dict[tuple[str, str], list[str]] = {}
+    for pair in (pair for result in results for pair in result["confused"]):
+        examples.setdefault((pair["label"], pair["predicted"]), pair["examples"])
+    return {
+        "by_label": {
+            label: float(np.mean([r["labels"][label]["recall"] for r in results]))
+            for label in labels
+            if first["labels"][label]["support"]
+        },
+        "by_length": [
+            rows[0] | {"accuracy": float(np.mean([row["accuracy"] for row in rows]))}
+            for rows in zip(*(result["by_length"] for result in results), strict=True)
+        ],
+        "labels": labels,
+        "confusion": confusion.tolist(),
+        "confused": [
+            {"label": labels[i], "predicted": labels[j], "count": int(confusion[i, j])}
+            | {"examples": examples.get((labels[i], labels[j]), [])}
+            for i, j in worst_pairs(confusion)
+        ],
+    }
+
+
+def _variant(name: str, config: Config, outcomes: Runs) -> dict[str, Any]:
+    runs = [run for run in outcomes if "error" not in run]
+    failed = [run for run in outcomes if "error" in run]
+    variant: dict[str, Any] = {"name": name, "failed": failed, "config": to_dict(config)}
+    if not runs:
+        return variant
+    results = [run["evaluation"] for run in runs]
+    if "perplexity" in results[0]:
+        names = {"accuracy": "top1", "top5": "top5", "perplexity": "perplexity"}
+        variant |= {name: _spread([r[key] for r in results]) for name, key in names.items()}
+    else:
+        variant |= {"accuracy": _spread([r["accuracy"] for r in results])} | _word_details(results)
+    return variant | {
+        "runs": [run["folder"] for run in runs],
+        "training_seconds": float(
+            np.median([_step_seconds(r["records"], config)[-1] for r in runs])
+        ),
+        "predictions_per_second": float(np.median([r["predictions_per_second"] for r in runs])),
+        **{key: runs[0][key] for key in ("parameters", "peak_bytes", "test_set")},
+        "curve": _curve(runs, config),
+    }
+
+
+def finished(summary: dict[str, Any]) -> Runs:
+    return [variant for variant in summary["variants"] if "accuracy" in variant]
+
+
+def summarise(
+    title: str, hardware: str, configs: dict[str, Config], outcomes: dict[str, Runs]
+) -> dict[str, Any]:
+    variants = [_variant(name, config, outcomes[name]) for name, config in configs.items()]
+    summary: dict[str, Any] = {"title": title, "hardware": hardware, "variants": variants}
+    summary["seeds"] = max(map(len, outcomes.values()))
+    done = finished(summary)
+    for variant in done[1:]:
+        own, baseline = variant["accuracy"], done[0]["accuracy"]
+        variant["difference"] = own["mean"] - baseline["mean"]
+        variant["within_noise"] = within_noise(own, baseline)
+        variant["same_test_set"] = variant["test_set"] == done[0]["test_set"]
+    return summary | {"verdict": _verdict(done)}
+
+
+def _verdict(done: Runs) -> str:
+    if not done:
+        return "Every run failed."
+    comparable = [variant for variant in done if variant.get("same_test_set", True)]
+    best, *others = sorted(comparable, key=lambda variant: -variant["accuracy"]["mean"])
+    verdict = f"Most accurate: {best['name']}, at {best['accuracy']['mean']:.1%}."
+    noise = {other["name"]: within_noise(best["accuracy"], other["accuracy"]) for other in others}
+    if None in noise.values():
+        verdict += " With one seed, the noise is unknown."
+    elif close := [name for name, within in noise.items() if within]:
+        verdict += f" Within seed noise of it: {'; '.join(close)}."
+    elif others:
+        verdict += " Its lead is beyond seed noise."
+    fastest = min(done, key=lambda variant: variant["training_seconds"])
+    return f"{verdict} Fastest to train: {fastest['name']}."
+
+
+def _plus_minus(spread: dict[str, Any], factor: float = 100, digits: int = 2) -> str:
+    mean, deviation = spread["mean"], spread["deviation"]
+    return f"{factor * mean:.{digits}f}" + (
+        "" if deviation is None else f" ± {factor * deviation:.{digits}f}"
+    )
+
+
+def _against_baseline(variant: dict[str, Any]) -> str:
+    if "difference" not in variant:
+        return "baseline"
+    note = " (noise)" if variant["within_noise"] else ""
+    return f"{100 * variant['difference']:+.2f}" + (
+        note if variant["same_test_set"] else " (other test set)"
+    )
+
+
+def comparison_table(summary: dict[str, Any]) -> Table:
+    chinese = any("perplexity" in variant for variant in summary["variants"])
+    scores = (
+        ["top-1 %", "difference", "top-5 %", "perplexity"]
+        if chinese
+        else ["accuracy %", "difference"]
+    )
+    costs = ["training s", "characters/s" if chinese else "words/s", "parameters", "memory MB"]
+    rows = []
+    for variant in summary["variants"]:
+        if "accuracy" not in variant:
+            rows.append([variant["name"], "failed", *[""] * (len(scores + costs) - 1)])
+            continue
+        failed = f" ({len(variant['failed'])} failed)" if variant["failed"] else ""
+        row = [
+            variant["name"] + failed,
+            _plus_minus(variant["accuracy"]),
+            _against_baseline(variant),
+        ]
+        if chinese:
+            row += [_plus_minus(variant["top5"]), _plus_minus(variant["perplexity"], 1, 1)]
+        speed = f"{float(format(variant['predictions_per_second'], '.2g')):,.0f}"
+        row += [f"{variant['training_seconds']:,.1f}", speed, f"{variant['parameters']:,}"]
+        rows.append([*row, f"{variant['peak_bytes'] / 1e6:,.1f}"])
+    return Table(summary["title"], ["variant", *scores, *costs], rows)
+
+
+def failures(summary: dict[str, Any]) -> list[str]:
+    return [
+        f"{variant['name']}, seed {run['seed']}: {run['error']}"
+        for variant in summary["variants"]
+        for run in variant["failed"]
+    ]
