@@ -6,10 +6,20 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from jaxlang.cli import detect, evaluate, train
+from jaxlang.cli import check, compare, complete, detect, evaluate, export, fill, serve, train
 from jaxlang.errors import JaxlangError
 
-_COMMANDS = {"train": train, "eval": evaluate, "detect": detect}
+_COMMANDS = {
+    "train": train,
+    "eval": evaluate,
+    "compare": compare,
+    "detect": detect,
+    "fill": fill,
+    "complete": complete,
+    "check": check,
+    "serve": serve,
+    "export": export,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,9 +44,10 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    status = 0
     try:
         arguments = _parse(argv)
-        arguments.run(arguments)
+        status = arguments.run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has all it wants. Python would complain again when it flushes at exit.
@@ -47,4 +58,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as stop:
         print(f"stopped: {stop}" if stop.args else "stopped", file=sys.stderr)
         return 130
-    return 0
+    return status

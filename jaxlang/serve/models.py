@@ -1,0 +1,54 @@
+"""The models that a server offers. Each is loaded when it is first needed."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from jaxlang.config import CorpusData
+from jaxlang.errors import JaxlangError
+from jaxlang.predict.characters import CharPredictor
+from jaxlang.predict.detector import LanguageDetector
+from jaxlang.pretrained import SHIPPED, model_name, model_path
+from jaxlang.serve.batching import Batcher
+from jaxlang.weights import ModelFile
+
+_KIND_OF_SHIPPED = {"detector": "words", "chinese": "chinese"}
+
+
+class Served:
+    def __init__(self, name: str, kind: str, path: Path) -> None:
+        self.name, self.kind, self.path, self.batcher = name, kind, path, Batcher()
+
+    @cached_property
+    def predictor(self) -> LanguageDetector | CharPredictor:
+        """To be used only inside the batcher, which also keeps it from loading twice."""
+        try:
+            return (CharPredictor if self.kind == "chinese" else LanguageDetector).load(self.path)
+        except JaxlangError as error:
+            raise RuntimeError(f"cannot load {self.name}") from error  # Not the client's fault.
+
+    def status(self) -> dict[str, object]:
+        return {"name": self.name, "kind": self.kind, "loaded": "predictor" in vars(self)}
+
+
+class Shelf:
+    """The given models, and a shipped one for each kind that they leave out."""
+
+    def __init__(self, sources: Sequence[str | os.PathLike[str]]) -> None:
+        self.models: list[Served] = []
+        for path in (model_path(os.fspath(source)) for source in sources):
+            chinese = isinstance(ModelFile.load(path).config.data, CorpusData)
+            served = Served(model_name(path), "chinese" if chinese else "words", path.absolute())
+            if any((served.name, served.kind) == (m.name, m.kind) for m in self.models):
+                raise JaxlangError(f"two models are called {served.name}; rename one")
+            self.models.append(served)
+        for name, kind in _KIND_OF_SHIPPED.items():
+            if all(model.kind != kind for model in self.models):
+                self.models.append(Served(name, kind, SHIPPED[name]))
+
+    def find(self, kind: str, name: str | None) -> Served:
+        models = {model.name: model for model in self.models if model.kind == kind}
+        if name is not None and name not in models:
+            raise JaxlangError(f"unknown model {name!r}; this endpoint has {', '.join(models)}")
+        return models[name or next(iter(models))]
