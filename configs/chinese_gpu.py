@@ -1,4 +1,4 @@
-"""chinese.py with eight times the network and fewer n-grams, for a GPU. It still fits in 16 MB.
+"""chinese.py with a network of 11 million weights and fewer n-grams, for a GPU.
 
 python train.py --config=configs/chinese_gpu.py --config.data.path=corpus \\
     --config.data.errors_path=errors --config.data.unihan_path=/usr/share/unicode

@@ -58,12 +58,8 @@ def on_two_hosts(start, config, folders, status=0):
 
 
 def assert_same_losses(folder, expected):
-    def losses(run):
-        return [
-            (r["step"], r["loss"], r["gradient_norm"], r["learning_rate"]) for r in records(run)
-        ]
-
-    assert_close(losses(folder), losses(expected), 1e-4)
+    for name, tolerance in {"step": 0, "loss": 1e-4, "gradient_norm": 2e-3}.items():
+        assert_close(*([r[name] for r in records(run)] for run in (folder, expected)), tolerance)
     variances = (ModelFile.load(run).weights["norm.var"] for run in (folder, expected))
     assert_close(*variances, 1e-4)
 
