@@ -53,6 +53,7 @@ def compare(
         raise JaxlangError("a comparison needs configs that are all for words or all for Chinese")
     if data is not None:
         open_file(Path(data)).close()
+    _claim(Path(workdir))
     tasks, outcomes = _Tasks(), {}
     for done, (name, config) in enumerate(configs.items()):
         report_progress("Comparing", done, len(configs), name)
@@ -66,10 +67,18 @@ def compare(
             outcomes[name] = [_failure(name, config.seed + i, error) for i in range(seeds)]
     report_progress("Comparing", len(configs), len(configs))
     summary = summarise(study.title, describe_devices(), configs, outcomes)
-    Path(workdir).mkdir(parents=True, exist_ok=True)
     write_comparison(Path(workdir), summary)
     logger.info("Saved %s, with report.md and report.json", Path(workdir, "report.html"))
     return summary
+
+
+def _claim(workdir: Path) -> None:
+    """Each comparison rewrites the folder's reports, which must not be someone else's."""
+    mark = workdir / ".comparison"
+    if not mark.exists() and (foreign := sorted(workdir.glob("report.*"))):
+        raise JaxlangError(f"{foreign[0]} is not from a comparison; use another --workdir")
+    workdir.mkdir(parents=True, exist_ok=True)
+    mark.touch()
 
 
 class _Tasks:

@@ -17,8 +17,6 @@ def replacing(path: Path) -> Iterator[Path]:
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(path)
-    except BrokenPipeError:
-        raise
     except OSError as error:
         raise JaxlangError(f"{path}: cannot be written ({error.strerror})") from error
     finally:

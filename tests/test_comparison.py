@@ -103,3 +103,9 @@ def test_a_shipped_studys_variants_are_valid_and_distinct(name):
     for config in configs:
         config.check()
         assert configs.count(config) == 1
+
+
+def test_a_report_from_elsewhere_is_not_overwritten(word_config, tmp_path):
+    (tmp_path / "report.md").write_text("mine")
+    with pytest.raises(jaxlang.JaxlangError, match="not from a comparison"):
+        jaxlang.compare(Study("", {"cnn": word_config}), tmp_path)

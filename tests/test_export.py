@@ -64,7 +64,7 @@ def test_an_export_matches_the_model_at_other_shapes(
     left_only = (name, format) == ("every_position", "stablehlo")
     network = Network(saved(name, tmp_path), left_only)
     export_model(tmp_path, tmp_path / "out", format, left_only)
-    exported = formats.FORMATS[format][1](tmp_path / "out")
+    exported = formats.FORMATS[format].load(tmp_path / "out")
     for inputs in map(network.sample, [(4, 13), (7, 5)][: 1 + (format == "onnx")]):
         assert_close(exported(*inputs), network.reference(*inputs), 1e-4)
     if format == "stablehlo":

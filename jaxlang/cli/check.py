@@ -5,7 +5,6 @@ import json
 import sys
 import unicodedata
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
@@ -118,20 +117,35 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
         )
 
 
+def _saved(lines: Iterator[_Line], path: Path, encoding: str) -> Iterator[_Line]:
+    with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as output:
+        for line in lines:
+            try:
+                output.write(line.corrected)
+            except UnicodeEncodeError:
+                raise JaxlangError(
+                    f"{line.name}:{line.number}: {encoding} cannot spell a suggestion; "
+                    "convert the file to UTF-8"
+                ) from None
+            yield line
+
+
 def run(arguments: argparse.Namespace) -> int:
     _check_arguments(arguments)
     describe = _json if arguments.json else _hunk if arguments.diff else _marked
-    faulty: set[str] = set()
-    with ExitStack() as stack:
-        if arguments.output:
-            draft = stack.enter_context(replacing(arguments.output))
-            output = stack.enter_context(draft.open("w", encoding=arguments.encoding, newline=""))
-        for line in _checked(arguments):
-            if arguments.output:
-                output.write(line.corrected)
-            if line.typos:
-                if arguments.diff and line.name not in faulty:
-                    streams.write_lines([f"--- {line.name}", f"+++ {line.name}"])
-                streams.write_lines(describe(line))
-                faulty.add(line.name)
+    lines, faulty = _checked(arguments), set()
+    if arguments.output:
+        lines = _saved(lines, arguments.output, arguments.encoding)
+    for line in lines:
+        if not line.typos:
+            continue
+        header = [f"--- {line.name}", f"+++ {line.name}"] * (
+            arguments.diff and line.name not in faulty
+        )
+        faulty.add(line.name)
+        try:
+            streams.write_lines([*header, *describe(line)])
+        except BrokenPipeError:
+            if not arguments.output:  # A reader that stops must not cost the corrected file.
+                break
     return int(bool(faulty))

@@ -9,6 +9,7 @@ from jaxlang.errors import JaxlangError
 from jaxlang.export.description import describe
 from jaxlang.export.formats import FORMATS
 from jaxlang.export.network import Network
+from jaxlang.extras import require_extra
 from jaxlang.files import replacing
 from jaxlang.weights import ModelFile
 
@@ -25,7 +26,9 @@ def export_model(
     """Write `output` if it agrees with the model, and return the largest difference."""
     if format not in FORMATS:
         raise JaxlangError(f"the format is {format!r}; it must be one of {', '.join(FORMATS)}")
-    file, (write, load) = ModelFile.load(source), FORMATS[format]
+    write, load, needs = FORMATS[format]
+    require_extra("export", *needs)
+    file = ModelFile.load(source)
     network = Network(file, left_only)
     with replacing(Path(output)) as draft:
         write(network, describe(file, network), draft)

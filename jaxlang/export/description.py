@@ -6,7 +6,7 @@ from typing import Any
 from jaxlang.config import CorpusData, to_dict
 from jaxlang.data.chinese import normalise_chinese
 from jaxlang.data.text import normalise_word
-from jaxlang.data.vocabulary import CODE_POINTS, SPECIAL_TOKENS, UNK
+from jaxlang.data.vocabulary import CODE_POINTS, UNK
 from jaxlang.export.network import Network
 from jaxlang.weights import ModelFile
 
@@ -49,7 +49,7 @@ def describe(file: ModelFile, network: Network) -> dict[str, Any]:
     data = file.config.data
     chinese = isinstance(data, CorpusData)
     return {
-        "vocabulary": [*_SPECIAL[:SPECIAL_TOKENS], *file.vocabulary.characters],
+        "vocabulary": [*_SPECIAL, *file.vocabulary.characters],
         "labels": file.labels,
         "rules": _CHINESE_RULES if chinese else _WORD_RULES,
         "encoding": _encoding(file),

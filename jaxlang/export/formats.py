@@ -4,14 +4,13 @@ import json
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.extend
 import numpy as np
 
 from jaxlang.export.network import Network
-from jaxlang.extras import require_extra
 
 Runner = Callable[..., np.ndarray]
 
@@ -29,7 +28,6 @@ def _drop_unused_constants(graph: Any) -> set[str]:
 
 
 def _write_onnx(network: Network, description: dict[str, Any], path: Path) -> None:
-    require_extra("export", "jax2onnx", "onnxruntime")
     import jax2onnx
 
     # The converter swaps jax.numpy for its own versions while it traces, and some of those fail
@@ -52,7 +50,6 @@ def load_onnx(path: Path) -> Runner:
 
 
 def _write_stablehlo(network: Network, description: dict[str, Any], path: Path) -> None:
-    require_extra("export", "flatbuffers")
     with jax.default_matmul_precision("highest"):
         export = jax.export.export(jax.jit(network.plain), platforms=["cpu", "cuda", "tpu"])
         path.write_bytes(export(*network.shapes()).serialize())
@@ -66,4 +63,13 @@ def _load_stablehlo(path: Path) -> Runner:
     return lambda *inputs: np.asarray(exported.call(*inputs))
 
 
-FORMATS = {"onnx": (_write_onnx, load_onnx), "stablehlo": (_write_stablehlo, _load_stablehlo)}
+class Format(NamedTuple):
+    write: Callable[[Network, dict[str, Any], Path], None]
+    load: Callable[[Path], Runner]
+    needs: tuple[str, ...]
+
+
+FORMATS = {
+    "onnx": Format(_write_onnx, load_onnx, ("jax2onnx", "onnxruntime")),
+    "stablehlo": Format(_write_stablehlo, _load_stablehlo, ("flatbuffers",)),
+}

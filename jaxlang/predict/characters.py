@@ -22,6 +22,7 @@ from jaxlang.predict.input_method import spellings
 from jaxlang.predict.parts import Parts
 from jaxlang.predict.protection import is_protected
 from jaxlang.predict.results import Candidate, Typo
+from jaxlang.predict.suspects import find_suspects
 from jaxlang.predict.typed import TypedText, encode_texts
 from jaxlang.weights import ModelFile
 
@@ -172,7 +173,7 @@ class CharPredictor:
     ) -> list[list[Typo]]:
         answers: list[list[Typo]] = [[] for _ in texts]
         for stream in encode_texts(texts, HAN, self._parts.vocabulary):
-            suspects = spelling.find_suspects(self._parts, stream.tokens, stream.bounds)
+            suspects = find_suspects(self._parts, stream.tokens, stream.bounds)
             places, tokens, chances = spelling.find_typos(self._parts, suspects)
             for i in np.flatnonzero(chances >= threshold):
                 owner, start = stream.origin(places[i])

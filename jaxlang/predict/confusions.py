@@ -19,6 +19,8 @@ _MEANINGS = 56
 _MOST_CHARACTERS = 8_000
 _STEP = -0.25  # Nats.
 _PREFIX = "confusions."
+# The first of each pair is correct in Taiwan or Hong Kong, though the corpus prefers the second.
+_ACCEPTED = "妳你 牠他 牠它 祂他 祂它 甚什 姊姐".split()
 _FUZZY = {"^([zcs])h": r"\1", "ng$": "n", "^[lr]": "n", "^f": "h", "v": "u"}
 
 
@@ -106,6 +108,10 @@ def build_confusions(
     chances = (_TRUST * _TYPO_RATE * chances + np.maximum(seen - np.float32(0.5), 0)) / (
         _TRUST + sightings
     )
+
+    for typed, usual in map(vocabulary.encode, _ACCEPTED):
+        if max(typed, usual) < size:
+            chances[usual, typed] = 0
 
     meant = np.sort(np.argsort(-chances.T * popularity, axis=1)[:, :_MEANINGS], axis=1)
     meant = np.sort(np.where(np.take_along_axis(chances.T, meant, 1) > 0, meant, UNK), axis=1)

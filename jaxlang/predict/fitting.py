@@ -17,11 +17,13 @@ from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
 from jaxlang.data.windows import encode_passages, joined
 from jaxlang.predict.guessing import around, clues, shortlist
 from jaxlang.predict.parts import Parts
-from jaxlang.predict.spelling import JUDGE, find_suspects, find_typos, judged
+from jaxlang.predict.spelling import JUDGE, find_typos, judged
+from jaxlang.predict.suspects import find_suspects
 
 _MIX_PLACES = 12_000
 _TYPO_RATE = 0.01
 _HIDDEN, _STEPS, _BATCH = 64, 6_000, 512
+_DECAY = 3.0  # High, since real typos are few and the judge would learn them by heart.
 _ALARMS, _PRECISION = 0.03, 0.85
 _SENTENCE = regex.compile(r"[^。!?]+[。!?”]*")
 
@@ -100,7 +102,7 @@ def train_judge(evidence: np.ndarray, verdicts: np.ndarray, seed: int) -> dict[s
         weights[f"kernel{layer}"] = rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
         weights[f"bias{layer}"] = np.zeros(shape[1], np.float32)
     steps = min(_STEPS, 200 + len(verdicts) // 20)
-    optimiser = optax.adamw(optax.cosine_decay_schedule(3e-3, steps), weight_decay=0.1)
+    optimiser = optax.adamw(optax.cosine_decay_schedule(3e-3, steps), weight_decay=_DECAY)
 
     def loss(weights: Any, evidence: Any, verdicts: Any) -> Any:
         logits = jax.numpy.pad(judged(weights | fixed, evidence), ((0, 0), (1, 0)))

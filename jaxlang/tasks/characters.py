@@ -80,7 +80,9 @@ class CharacterTask(ClozeTask):
         logger.info("Fitting the spelling judge")
         invented = fitting.invent_typos(parts, fitting.sentences_of(passages, seed), seed)
         cut = int(_DEVELOPMENT_SHARE * len(invented))
-        arrays |= fitting.fit_judge(parts, [*self.corrections.fitting, *invented[cut:]], seed)
+        real = self.corrections.fitting
+        mended = [row._replace(wrong=row.right) for row in real]
+        arrays |= fitting.fit_judge(parts, [*real, *mended, *invented[cut:]], seed)
         if sets := [rows for rows in (self.corrections.development, invented[:cut]) if rows]:
             threshold = max(fitting.lowest_threshold(parts, rows) for rows in sets)
             arrays[f"{JUDGE}threshold"] = np.array(threshold)

@@ -82,7 +82,7 @@ def memory_advice(config: Config) -> Iterator[None]:
         signs = "RESOURCE_EXHAUSTED", "Out of memory"
         if not isinstance(error, MemoryError) and not any(sign in str(error) for sign in signs):
             raise
-        remat = ", or set model.remat" if not getattr(config.model, "remat", True) else ""
+        remat = ", or on a GPU set model.remat" if not getattr(config.model, "remat", True) else ""
         raise JaxlangError(
             f"out of memory; lower train.batch_size ({config.train.batch_size}) "
             f"and raise train.accumulation to match{remat}"

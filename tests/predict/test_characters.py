@@ -75,6 +75,7 @@ def test_typos_are_corrected_and_all_else_comes_back(wrong, right):
     "text",
     [
         "他看著我，笑著說沒關係。",
+        "妳為甚麼不帶牠來？",
         "王琳和赵铭是大学同学。",
         "他的著作影响显著。",
         "共２５６人，占3%。",

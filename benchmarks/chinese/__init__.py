@@ -1,0 +1,1 @@
+"""The Chinese model on public test files, and its speed beside BERT."""
