@@ -1,6 +1,7 @@
 """For each character, those that a writer may have meant by it."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ _MOST_CHARACTERS = 8_000
 _STEP = -0.25  # Nats.
 _PREFIX = "confusions."
 # The first of each pair is correct in Taiwan or Hong Kong, though the corpus prefers the second.
-_ACCEPTED = "妳你 牠他 牠它 祂他 祂它 甚什 姊姐".split()
+_ACCEPTED = ["甚什", "姊姐", *map("".join, product("妳牠祂", "你他她它"))]
 _FUZZY = {"^([zcs])h": r"\1", "ng$": "n", "^[lr]": "n", "^f": "h", "v": "u"}
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 Predict = Callable[[list[str]], list[Any]]
@@ -18,39 +18,29 @@ class _Job(NamedTuple):
 class Batcher:
     """Runs one call at a time. The jobs that arrive during a call form the next.
 
-    A lone request therefore never waits for company. The requests' own threads take turns at the
-    work, so there is no thread to lose when a WSGI server forks.
+    A lone request therefore never waits for company. One thread does all the work, which keeps
+    its arrays in one malloc arena; it starts with the first job, after a WSGI server has forked.
     """
 
     def __init__(self) -> None:
-        self._changed = threading.Condition()
+        self._lock, self._worker = threading.Lock(), ThreadPoolExecutor(1)
         self._waiting: list[_Job] = []
-        self._busy = False
 
     def run(self, key: Hashable, predict: Predict, texts: list[str]) -> list[Any]:
         """`predict(texts)`. Jobs with equal keys must have the same `predict`."""
         job = _Job(key, predict, texts, Future())
-        with self._changed:
+        with self._lock:
             self._waiting.append(job)
-        while batch := self._take_turn(job):
-            try:
-                _answer(batch)
-            finally:
-                with self._changed:
-                    self._busy = False
-                    self._changed.notify_all()
+        self._worker.submit(self._answer_all_like, job)
         return job.answer.result()
 
-    def _take_turn(self, job: _Job) -> list[_Job]:
-        """The oldest job and all like it, or nothing once `job` has its answer."""
-        with self._changed:
-            self._changed.wait_for(lambda: job.answer.done() or not self._busy)
-            if job.answer.done():
-                return []
-            key, self._busy = self._waiting[0].key, True
-            batch = [other for other in self._waiting if other.key == key]
-            self._waiting = [other for other in self._waiting if other.key != key]
-            return batch
+    def _answer_all_like(self, job: _Job) -> None:
+        if job.answer.done():
+            return
+        with self._lock:
+            batch = [other for other in self._waiting if other.key == job.key]
+            self._waiting = [other for other in self._waiting if other.key != job.key]
+        _answer(batch)
 
 
 def _answer(batch: list[_Job]) -> None:

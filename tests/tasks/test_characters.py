@@ -55,7 +55,7 @@ def test_a_plain_run_does_every_job(cloze_config, tmp_path, objective):
     cloze_config.train.steps = 120 if objective == "every_position" else 1200
     jaxlang.train(cloze_config, tmp_path)
     chinese = CharPredictor.load(tmp_path)
-    assert [blank[0].value for blank in chinese.fill("今天图__学习")] == ["书", "馆"]
+    assert [blank[0].value for blank in chinese.fill("今天图_馆学习非常高_朋友")] == ["书", "兴"]
     assert chinese.complete("今天图", max_length=1)[0].value == "书"
     assert chinese.complete("我们", pinyin="huochez")[0].value == "火车站"
     typos = chinese.check(TEXT.replace("电脑", "天脑"), threshold=0)
