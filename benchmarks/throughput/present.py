@@ -23,7 +23,7 @@ def table(rows: list[Row]) -> str:
         failed = [mix for mix, timing in row["torch"].items() if "error" in timing]
         return [
             f"{row['model']} {row['phase']} {row['batch']:,}",
-            f"**{row['speedup']:.1f}×**",
+            f"{row['speedup']:.1f}×",
             _time(ours),
             _time(best),
             row["best_mix"] + (f" ({', '.join(failed)} failed)" if failed else ""),

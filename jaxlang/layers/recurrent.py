@@ -28,7 +28,7 @@ class RecurrentLayer(nnx.Module):
         self.state_bias = nnx.Param(jnp.zeros(gates))
 
     def __call__(self, inputs: Lookup, mask: Bool[Array, "batch time"]) -> States:
-        drive = inputs.project(self.input_kernel[...], self.input_bias[...], mask)
+        drive = inputs.project(self.input_kernel[...], self.input_bias[...])
         kernel, bias = self.state_kernel[...], self.state_bias[...]
         return recurrence(CELLS[self.cell], drive, kernel, bias, mask, reverse=self.reverse)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
 from jaxlang.ops.forms import current_form
 from jaxlang.ops.real_rows import map_real_rows
@@ -44,13 +44,8 @@ class Lookup(NamedTuple):
     def worth_folding(self) -> bool:
         return self.tokens is not None and len(self.table) < self.tokens.size
 
-    def project(
-        self,
-        kernel: Float[Array, "width out"],
-        bias: Float[Array, " out"],
-        mask: Bool[Array, "batch time"],
-    ) -> "Lookup":
-        """`self.dense() @ kernel + bias`, at least where `mask` is true."""
+    def project(self, kernel: Float[Array, "width out"], bias: Float[Array, " out"]) -> "Lookup":
+        """`self.dense() @ kernel + bias`."""
         if current_form() != "plain" and self.worth_folding():
             return Lookup(self.table @ kernel + bias, self.tokens)
         if self.tokens is not None and current_form() == "cpu":
@@ -60,10 +55,6 @@ class Lookup(NamedTuple):
             rows, real = look_up(self.table, distinct), distinct < len(present)
             projected = map_real_rows(_affine, _CHUNK, (kernel, bias), rows, None, real)
             return Lookup(projected, (present.cumsum(dtype=jnp.int32) - 1)[self.tokens])
-        if current_form() == "cpu":
-            rows, index = self.flat()
-            projected = map_real_rows(_affine, _CHUNK, (kernel, bias), rows, None, mask.ravel())
-            return Lookup(projected, index)
         return Lookup(self.dense() @ kernel + bias)
 
     def flat(self) -> tuple[Float[Array, "rows width"], Int[Array, "batch time"]]:

@@ -112,13 +112,9 @@ def test_cross_entropy(check, rows, share):
 @pytest.mark.parametrize("rows", [6, 200])
 def test_projecting_a_table_of_any_size(check, rows):
     tokens = jnp.asarray(np.random.default_rng(0).integers(0, rows, (9, 7)))
-    mask = tokens % 3 > 0
-
-    def twice(table, kernel, bias):
-        once = Lookup(table, tokens).project(kernel, bias, mask).dense()
-        return jnp.where(mask[..., None], Lookup(once).project(kernel, bias, mask).dense(), 0)
-
-    check(twice, (rows, 5), (5, 5), (5,))
+    check(
+        lambda table, *layer: Lookup(table, tokens).project(*layer).dense(), (rows, 3), (3, 5), (5,)
+    )
 
 
 def test_map_by_length(check):
