@@ -4,7 +4,6 @@ import copy
 import hashlib
 import json
 import logging
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from jaxlang.models.saved import named_weights
 from jaxlang.progress import report_progress
 from jaxlang.reports.comparison import summarise
 from jaxlang.reports.page import write_comparison
-from jaxlang.runs import checked, evaluate, train_seeds
+from jaxlang.runs import PathLike, checked, evaluate, train_seeds
 from jaxlang.tasks import Task, task_class
 from jaxlang.training.devices import describe_devices, gains_from_vmap, memory_advice
 from jaxlang.training.folder import RunFolder
@@ -30,7 +29,6 @@ from jaxlang.training.step import Stepper
 
 logger = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
 _RESULT = "result.json"
 
 

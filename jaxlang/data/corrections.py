@@ -17,7 +17,6 @@ _SHARES = (0,) * 12 + (1,) * 5 + (2,) * 3
 class Correction(NamedTuple):
     wrong: str
     right: str
-    source: str = ""
 
 
 class CorrectionSplits(NamedTuple):
@@ -46,7 +45,7 @@ def read_corrections(path: Path, encoding: str = "utf-8") -> list[Correction]:
             raise JaxlangError(
                 f"{path}: row {number} must hold the wrong text and the right text, of one length"
             )
-        rows.append(Correction(wrong, right, path.stem))
+        rows.append(Correction(wrong, right))
     if not rows:
         raise JaxlangError(f"{path}: the file holds no pairs of wrong and right text")
     return rows
@@ -57,8 +56,8 @@ def split_corrections(path: str, encoding: str, seed: int) -> CorrectionSplits:
     splits = CorrectionSplits([], [], [])
     part_of: dict[str, int] = {}
     for file in corpus_files(path) if path else []:
-        for number, (wrong, right, source) in enumerate(read_corrections(file, encoding)):
-            row = Correction(normalise_chinese(wrong), normalise_chinese(right), source)
-            lot = zlib.crc32(f"{seed} {source} {number // _BLOCK}".encode())
+        for number, texts in enumerate(read_corrections(file, encoding)):
+            row = Correction(*map(normalise_chinese, texts))
+            lot = zlib.crc32(f"{seed} {file.stem} {number // _BLOCK}".encode())
             splits[part_of.setdefault(row.right, _SHARES[lot % len(_SHARES)])].append(row)
     return splits

@@ -17,11 +17,8 @@ from jaxlang.weights import ModelFile
 
 class Network:
     def __init__(self, file: ModelFile, left_only: bool = False) -> None:
-        self.model, self.tokens, self.left_only = (
-            restore_model(file),
-            len(file.vocabulary),
-            left_only,
-        )
+        self.model, self.left_only = restore_model(file), left_only
+        self.tokens = len(file.vocabulary)
         self.inputs: dict[str, tuple[str, ...]] = {"tokens": ("batch", "length")}
         self.output = "logits"
         if isinstance(file.config.data, CorpusData):

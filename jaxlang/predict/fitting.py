@@ -80,7 +80,7 @@ def invent_typos(parts: Parts, sentences: Sequence[str], seed: int) -> list[Corr
     for place, character in zip(places, parts.spell(picks), strict=True):
         text[place] = character
     wrong = "".join(text)[1:-1].split("\n\n")
-    return [Correction(*row, "invented") for row in zip(wrong, sentences, strict=True)]
+    return [Correction(*row) for row in zip(wrong, sentences, strict=True)]
 
 
 def _examples(parts: Parts, rows: Sequence[Correction]) -> tuple[np.ndarray, np.ndarray]:
