@@ -28,7 +28,7 @@ class RecurrentLayer(nnx.Module):
         self.state_bias = nnx.Param(jnp.zeros(gates))
 
     def __call__(self, inputs: Lookup, mask: Bool[Array, "batch time"]) -> States:
-        drive = inputs.project(self.input_kernel[...], self.input_bias[...])
+        drive = inputs.project(self.input_kernel[...], self.input_bias[...], mask)
         kernel, bias = self.state_kernel[...], self.state_bias[...]
         return recurrence(CELLS[self.cell], drive, kernel, bias, mask, reverse=self.reverse)
 
@@ -86,11 +86,20 @@ class RecurrentEncoder(nnx.Module):
         tokens: Int[Array, "batch time"],
         mask: Bool[Array, "batch time"],
         key: PRNGKeyArray | None = None,
+        until: Int[Array, " batch"] | None = None,
     ) -> list[States]:
-        """Each direction's states. They have seen their own position and one side of it."""
-        inputs = self.embedding(tokens)
-        keys = split(key, len(self.stacks))
-        return [stack(inputs, mask, k) for stack, k in zip(self.stacks, keys, strict=True)]
+        """Each direction's states. They have seen their own position and one side of it.
+
+        With `until`, each direction stops short of that position, and gives zeros from there on.
+        """
+        places, found = jnp.arange(mask.shape[1])[None], []
+        inputs, keys = self.embedding(tokens), split(key, len(self.stacks))
+        for stack, reverse, stack_key in zip(self.stacks, self.reversed, keys, strict=True):
+            read = mask
+            if until is not None:
+                read &= places > until[:, None] if reverse else places < until[:, None]
+            found.append(stack(inputs, read, stack_key))
+        return found
 
     def __call__(
         self,

@@ -1,20 +1,32 @@
 """Table look-ups, and rows of a table that stand for a sequence without being copied out."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int
 
 from jaxlang.ops.forms import current_form
 from jaxlang.ops.real_rows import map_real_rows
 
 _ONE_HOT_LIMIT = 512
-_CHUNK = 256
+_SMALLEST_CHUNK, _LARGEST_CHUNK = 16, 256
 
 
+@jax.custom_vjp
 def _affine(weights: tuple[Array, Array], rows: Array, _: None) -> Array:
     return rows @ weights[0] + weights[1]
+
+
+def _affine_backward(saved: tuple[Array, Array], d_outputs: Array) -> Any:
+    """XLA's fast CPU products take no transposed left side, so that is copied out first."""
+    kernel, rows = saved
+    d_kernel = lax.optimization_barrier(rows.T) @ d_outputs
+    return (d_kernel, d_outputs.sum(0)), d_outputs @ kernel.T, None
+
+
+_affine.defvjp(lambda w, rows, _: (_affine(w, rows, None), (w[0], rows)), _affine_backward)
 
 
 def look_up(
@@ -44,18 +56,28 @@ class Lookup(NamedTuple):
     def worth_folding(self) -> bool:
         return self.tokens is not None and len(self.table) < self.tokens.size
 
-    def project(self, kernel: Float[Array, "width out"], bias: Float[Array, " out"]) -> "Lookup":
-        """`self.dense() @ kernel + bias`."""
+    def project(
+        self,
+        kernel: Float[Array, "width out"],
+        bias: Float[Array, " out"],
+        mask: Bool[Array, "batch time"],
+    ) -> "Lookup":
+        """`self.dense() @ kernel + bias`, where `mask` is true."""
         if current_form() != "plain" and self.worth_folding():
             return Lookup(self.table @ kernel + bias, self.tokens)
-        if self.tokens is not None and current_form() == "cpu":
+        if current_form() != "cpu":
+            return Lookup(self.dense() @ kernel + bias)
+        if self.tokens is None:
+            (rows, index), real = self.flat(), mask.ravel()
+        else:
             # Even in a large alphabet, a batch has far fewer distinct tokens than positions.
-            present = jnp.zeros(len(self.table), bool).at[self.tokens].set(True)
-            distinct = jnp.flatnonzero(present, size=self.tokens.size, fill_value=len(present))
+            wanted = jnp.where(mask, self.tokens, len(self.table))
+            present = jnp.zeros(len(self.table), bool).at[wanted].set(True, mode="drop")
+            distinct = jnp.flatnonzero(present, size=mask.size, fill_value=len(present))
             rows, real = look_up(self.table, distinct), distinct < len(present)
-            projected = map_real_rows(_affine, _CHUNK, (kernel, bias), rows, None, real)
-            return Lookup(projected, (present.cumsum(dtype=jnp.int32) - 1)[self.tokens])
-        return Lookup(self.dense() @ kernel + bias)
+            index = jnp.maximum(present.cumsum(dtype=jnp.int32) - 1, 0)[self.tokens]
+        chunk = min(max(mask.size // 8, _SMALLEST_CHUNK), _LARGEST_CHUNK)
+        return Lookup(map_real_rows(_affine, chunk, (kernel, bias), rows, None, real), index)
 
     def flat(self) -> tuple[Float[Array, "rows width"], Int[Array, "batch time"]]:
         """A two-dimensional table and an index into it."""

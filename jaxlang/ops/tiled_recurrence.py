@@ -18,6 +18,7 @@ from jaxlang.ops.cells import Cell
 from jaxlang.ops.indexing import add_rows, read_slot, set_rows, take_rows, write_slot
 
 _WIDE = 256
+_RUN_ROWS = 128
 
 
 class _Tiles(NamedTuple):
@@ -32,6 +33,11 @@ def _group_size(batch: int, width: int) -> int:
     wanted = max(min(batch // 8, 256), width if width >= _WIDE else 32)
     groups = -(-batch // wanted)
     return -(-batch // groups)
+
+
+def _run_length(rows: int) -> int:
+    """Tiles that add to the kernel's gradient together: the sum costs as much as a thin product."""
+    return max(_RUN_ROWS // rows, 1)
 
 
 def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles, Array]:
@@ -49,7 +55,8 @@ def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles,
     real = tiled(mask)
     targets = jnp.where(real, tiled(jnp.arange(mask.size).reshape(mask.shape)), mask.size)
     needed = real.any(1)
-    visits, count = jnp.flatnonzero(needed, size=len(real)), needed.sum(dtype=jnp.int32)
+    slots = len(real) + -len(real) % _run_length(rows)
+    visits, count = jnp.flatnonzero(needed, size=slots), needed.sum(dtype=jnp.int32)
     starts_group = jnp.diff(visits // time, prepend=-1) != 0
     return _Tiles(tiled(index)[visits], targets[visits], real[visits, :, None], starts_group), count
 
@@ -87,30 +94,56 @@ def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[
     # Joining the gates costs a copy, which one wide product repays only in a wide layer.
     joins = len(kernel) >= _WIDE
     transposed = [kernel.T] if joins else [gate.T for gate in cell.split(kernel)]
+    run = _run_length(tiles.real.shape[1])
 
-    def visit(visited: Array, carry: Any) -> Any:
-        d_state, d_tables, d_kernels, d_biases = carry
-        tile, (feedback, state) = read_slot((tiles, history), count - 1 - visited)
+    def visit(slot: Array, d_state: Any, d_tables: Any) -> Any:
+        tile, (feedback, state) = read_slot((tiles, history), slot)
         drive = [take_rows(gate, tile.sources) for gate in tables]
         d_output = jnp.where(tile.real, take_rows(d_outputs, tile.targets), 0)
         _, pull_back = jax.vjp(partial(cell.step, tile.real), drive, feedback, state)
         d_drive, d_feedback, d_state = pull_back((d_state[0] + d_output, *d_state[1:]))
         d_feedback = [jnp.hstack(lax.optimization_barrier(d_feedback))] if joins else d_feedback
         d_state = (sum(map(jnp.matmul, d_feedback, transposed), d_state[0]), *d_state[1:])
-        inputs = lax.optimization_barrier(state[0].T)
         return (
             tuple(jnp.where(tile.starts_group, 0, part) for part in d_state),
             jax.tree.map(lambda d, rows: add_rows(d, tile.sources, rows), d_tables, d_drive),
-            jax.tree.map(
-                lambda d, gate: d + (inputs @ gate).astype(d.dtype), d_kernels, d_feedback
-            ),
-            jax.tree.map(lambda d, gate: d + gate.astype(d.dtype), d_biases, d_feedback),
+            d_feedback,
         )
 
-    feedback, state = read_slot(history, 0)
-    sums = tables, [part.T for part in transposed], [jnp.hstack(feedback)] if joins else feedback
-    totals = jax.tree.map(lambda x: jnp.zeros(x.shape, jnp.float32), sums)
-    _, *totals = lax.fori_loop(0, count, visit, (jax.tree.map(jnp.zeros_like, state), *totals))
+    def visit_run(visited: Array, carry: Any) -> Any:
+        d_state, d_tables, d_kernels, d_biases = carry
+        first = ((count - 1) // run - visited) * run
+        last = jnp.minimum(count - first, run) - 1
+
+        def visit_and_keep(i: Array, carry: Any) -> Any:
+            *onward, d_feedback = visit(first + last - i, *carry[:2])
+            return *onward, write_slot(carry[2], last - i, d_feedback)
+
+        if run == 1:
+            d_state, d_tables, kept = visit(first, d_state, d_tables)
+        else:
+            kept = [jnp.zeros((run, len(d_state[0]), len(t)), kernel.dtype) for t in transposed]
+            start = d_state, d_tables, kept
+            d_state, d_tables, kept = lax.fori_loop(0, last + 1, visit_and_keep, start)
+            kept = [lax.collapse(gate, 0, 2) for gate in kept]
+        inputs = lax.dynamic_slice_in_dim(history[1][0], first, run, allow_negative_indices=False)
+        inputs = lax.optimization_barrier(lax.collapse(inputs, 0, 2).T)
+        return (
+            d_state,
+            d_tables,
+            jax.tree.map(lambda d, gate: d + (inputs @ gate).astype(d.dtype), d_kernels, kept),
+            jax.tree.map(lambda d, gate: d + gate.astype(d.dtype), d_biases, kept),
+        )
+
+    state = read_slot(history[1], 0)
+    zeros = partial(jnp.zeros, dtype=jnp.float32)
+    totals = (
+        [zeros(table.shape) for table in tables],
+        [zeros(part.shape[::-1]) for part in transposed],
+        [zeros((run * len(state[0]), len(part))) for part in transposed],
+    )
+    start = jax.tree.map(jnp.zeros_like, state), *totals
+    _, *totals = lax.fori_loop(0, -(-count // run), visit_run, start)
     d_table, d_kernel, d_bias = (jnp.hstack(gates).astype(kernel.dtype) for gates in totals)
     return d_table, None, d_kernel, d_bias.sum(0), None
 

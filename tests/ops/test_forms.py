@@ -60,6 +60,7 @@ def test_a_jitted_function_is_traced_again_in_the_plain_form():
 )
 def test_recurrence(check, monkeypatch, cell, reverse, batch, folded):
     monkeypatch.setattr("jaxlang.ops.tiled_recurrence._WIDE", 9 if folded else 1)
+    monkeypatch.setattr("jaxlang.ops.tiled_recurrence._RUN_ROWS", 1 if batch == 37 else 100)
     tokens, mask = ragged(batch, 7, holes=True)
     gates = CELLS[cell].gates * 5
 
@@ -109,12 +110,16 @@ def test_cross_entropy(check, rows, share):
     check(function, (rows, 5), (13, 5), (13,))
 
 
-@pytest.mark.parametrize("rows", [6, 200])
-def test_projecting_a_table_of_any_size(check, rows):
-    tokens = jnp.asarray(np.random.default_rng(0).integers(0, rows, (9, 7)))
-    check(
-        lambda table, *layer: Lookup(table, tokens).project(*layer).dense(), (rows, 3), (3, 5), (5,)
-    )
+@pytest.mark.parametrize("table_shape", [(6, 3), (200, 3), (9, 7, 3)])
+def test_projecting_a_table_of_any_size_or_a_sequence(check, table_shape):
+    tokens = jnp.asarray(np.random.default_rng(0).integers(0, table_shape[0], (9, 7)))
+    mask = jnp.asarray(ragged(9, 7, holes=True)[1])
+
+    def function(table, *layer):
+        projected = Lookup(table, tokens if table.ndim == 2 else None).project(*layer, mask)
+        return jnp.where(mask[..., None], projected.dense(), 0)
+
+    check(function, table_shape, (3, 5), (5,))
 
 
 def test_map_by_length(check):
