@@ -44,33 +44,47 @@ class CharacterSoftmax(nnx.Module):
         masses = [prior[start:end].sum() for start, end in tails]
         self.bias = nnx.Param(jnp.asarray(np.log(np.r_[prior, masses] / prior[0]), jnp.float32))
 
-    def _levels(self, features: Array, table: Table) -> tuple[Array, list[tuple[Array, Array]]]:
-        """The features to score, then a kernel and a bias for the head and for each cluster."""
+    def _operands(self, features: Array, table: Table) -> tuple[Array, Array]:
+        """The features to score, and a kernel whose last rows are the characters'."""
         features = features if self.project is None else self.project(features)
-        kernel = table[SPECIAL_TOKENS:] if self.kernel is None else self.kernel[...]
-        bias = self.bias[...]
-        levels = [(kernel[start:end], bias[start:end]) for start, end in (self.head, *self.tails)]
-        if self.cluster_kernel is not None:
-            clusters = self.cluster_kernel[...], bias[len(kernel) :]
-            levels[0] = jax.tree.map(lambda *parts: jnp.concatenate(parts), levels[0], clusters)
-        return features, levels
+        return features, table if self.kernel is None else self.kernel[...]
+
+    def _levels(self, characters: Array, clusters: Array | None) -> list[tuple[Array, Array]]:
+        """The rows and the biases of the head, and then of each cluster."""
+        bias, count = self.bias[...], (self.head, *self.tails)[-1][1]
+        own = characters[-count:]
+        levels = [(own[start:end], bias[start:end]) for start, end in (self.head, *self.tails)]
+        if clusters is not None:
+            levels[0] = jax.tree.map(
+                lambda *parts: jnp.concatenate(parts), levels[0], (clusters, bias[count:])
+            )
+        return levels
 
     def __call__(
         self, features: Float[Array, "... inputs"], table: Table
     ) -> Float[Array, "... tokens"]:
         """Log-probabilities, indexed by token."""
-        x, levels = self._levels(features, table)
-        head, *tails = (jax.nn.log_softmax((x @ k.T + b).astype(jnp.float32)) for k, b in levels)
+        x, kernel = self._operands(features, table)
+        # One product, cut up afterwards: cutting up the kernel would copy it on every call.
+        columns = x.reshape(-1, x.shape[-1]).T
+        clusters = None if self.cluster_kernel is None else self.cluster_kernel[...] @ columns
+        head, *tails = (
+            jax.nn.log_softmax((logits.T + bias).astype(jnp.float32))
+            for logits, bias in self._levels(kernel @ columns, clusters)
+        )
         frequent = self.head[1]
-        rare = [tail + head[..., frequent + i, None] for i, tail in enumerate(tails)]
-        special = jnp.full((*x.shape[:-1], SPECIAL_TOKENS), EXCLUDED, jnp.float32)
-        return jnp.concatenate([special, head[..., :frequent], *rare], axis=-1)
+        rare = [tail + head[:, frequent + i, None] for i, tail in enumerate(tails)]
+        special = jnp.full((head.shape[0], SPECIAL_TOKENS), EXCLUDED, jnp.float32)
+        joined = jnp.concatenate([special, head[:, :frequent], *rare], axis=-1)
+        return joined.reshape(*x.shape[:-1], joined.shape[-1])
 
     def loss(
         self, features: Float[Array, "rows inputs"], table: Table, tokens: Int[Array, " rows"]
     ) -> tuple[Float[Array, ""], Bool[Array, " rows"]]:
         """The summed loss of the rows whose token is a character, and which came out top."""
-        x, (head, *tails) = self._levels(features, table)
+        x, kernel = self._operands(features, table)
+        clusters = None if self.cluster_kernel is None else self.cluster_kernel[...]
+        head, *tails = self._levels(kernel, clusters)
         targets = tokens - SPECIAL_TOKENS
         head_targets, total, right = targets, jnp.float32(0), targets >= 0
         for i, ((start, end), tail) in enumerate(zip(self.tails, tails, strict=True)):

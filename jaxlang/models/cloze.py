@@ -123,9 +123,11 @@ class BiGRUCloze(Cloze):
         features, left = read(tokens, blanks, sees_right & any(self.encoder.reversed), key)
         return Context(features if self.mlp is None else self.mlp(features), left)
 
-    def _sides(self, tokens: Tokens, mask: Array, key: PRNGKeyArray | None) -> list[Array]:
+    def _sides(
+        self, tokens: Tokens, mask: Array, key: PRNGKeyArray | None, until: Array | None = None
+    ) -> list[Array]:
         encoder_key, *keys = split(key, 3)
-        sides = self.encoder.sides(tokens, mask, encoder_key)
+        sides = self.encoder.sides(tokens, mask, encoder_key, until)
         return [dropout(side, self.dropout, k) for side, k in zip(sides, keys, strict=False)]
 
     def _around_blank(
@@ -142,7 +144,8 @@ class BiGRUCloze(Cloze):
         self, tokens: Tokens, blanks: Blanks | None, sees_right: Flags, key: PRNGKeyArray | None
     ) -> Context:
         mask = tokens != PAD
-        forward, *backward = self._sides(tokens, mask, key)
+        until = blanks if blanks is not None and blanks.ndim == 1 else None
+        forward, *backward = self._sides(tokens, mask, key, until)
         sides = [forward, *(jnp.where(sees_right[:, None, None], side, 0) for side in backward)]
         neighbours = list(map(from_neighbour, sides, self.encoder.reversed))
         x = self.encoder.merge(neighbours)

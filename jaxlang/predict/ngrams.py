@@ -129,8 +129,12 @@ class NGrams:
 
 
 def _find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    places = keys.searchsorted(wanted)
-    return np.where(keys.take(places, mode="clip") == wanted, places, ABSENT)
+    """Most longer n-grams have an absent part, and need no search."""
+    found, possible = np.full(wanted.shape, ABSENT), wanted >= 0
+    sought = wanted[possible]
+    places = keys.searchsorted(sought)
+    found[possible] = np.where(keys.take(places, mode="clip") == sought, places, ABSENT)
+    return found
 
 
 def _take(values: np.ndarray, places: np.ndarray) -> np.ndarray:

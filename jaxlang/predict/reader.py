@@ -16,6 +16,7 @@ from jaxlang.models.inference import compile_predictor, in_batches
 from jaxlang.models.saved import restore_model
 from jaxlang.weights import ModelFile
 
+# Four windows share one reading of the weights; more would only slow a lone request.
 _WINDOWS, _ROWS = 4, 64
 _CHUNK = 512
 
@@ -55,7 +56,7 @@ class Reader:
         bounds: np.ndarray,
         places: np.ndarray,
         left_only: bool = False,
-        size: int = 1,
+        size: int = _WINDOWS,
     ) -> np.ndarray:
         """Log-probabilities at a few places, each from a window of its own."""
         lead = self.window - 1 if left_only else self.window // 2

@@ -83,6 +83,13 @@ def test_no_model_sees_its_answer(config):
     check()
 
 
+@pytest.mark.parametrize("config", [RECURRENT[9], RECURRENT[14], FORWARD[1]])
+def test_one_blank_gets_what_it_gets_among_all_positions(config):
+    model, (_, tokens, blanks) = random_model(config), example(0)
+    every = np.array(predict(model, tokens, None))[:, ROWS, blanks]
+    assert_close(np.array(predict(model, tokens, blanks)), every)
+
+
 @pytest.mark.parametrize("config", [RECURRENT[3], RECURRENT[11], TRANSFORMERS[0]])
 def test_padding_on_either_side_of_the_batch_changes_nothing(config):
     model, (_, tokens, blanks) = random_model(config), example(0)
