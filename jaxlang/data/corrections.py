@@ -10,6 +10,7 @@ from jaxlang.data.tables import read_cells
 from jaxlang.errors import JaxlangError
 
 _RIGHT = frozenset("right correct corrected target 正确 正確 正确句 正确句子".split())
+_WRONG = frozenset("wrong error incorrect original source 错误 錯誤 原句 错误句子".split())
 _BLOCK = 25  # Neighbouring rows come from one essay, so they stay together.
 _SHARES = (0,) * 12 + (1,) * 5 + (2,) * 3
 
@@ -27,23 +28,38 @@ class CorrectionSplits(NamedTuple):
     development: list[Correction]  # Sets the threshold.
 
 
-def _is_header(names: tuple[str, ...]) -> bool:
+def _is_header(names: list[str]) -> bool:
     return not HAN.search("".join(names)) or not _RIGHT.isdisjoint(names)
 
 
+def _named_columns(names: list[str]) -> tuple[int, int] | None:
+    """Where a header has the wrong text and the right text. Of two columns, it need name one."""
+    wrong, right = ([i for i, n in enumerate(names) if n in known] for known in (_WRONG, _RIGHT))
+    if wrong and right:
+        return wrong[0], right[0]
+    if not any(names[2:]) and (wrong == [1] or right == [0]):
+        return 1, 0
+    return None
+
+
 def read_corrections(path: Path, encoding: str = "utf-8") -> list[Correction]:
-    """The rows of a table whose two columns are the wrong and the right text, as written."""
+    """The wrong and the right text of each row, as written; in that order, unless a header says."""
     rows: list[Correction] = []
-    order = 1
+    columns = None
     for number, cells in read_cells(path, encoding):
-        names = tuple(cell.lower() for cell in cells[:2])
+        names = [cell.lower() for cell in cells]
         if not rows and (not any(cells[1:]) or _is_header(names)):
-            order = -1 if names[0] in _RIGHT else order
+            columns = _named_columns(names) or columns
             continue
-        wrong, right = (*cells, "")[:2][::order]
-        if any(cells[2:]) or len(wrong) != len(right):
+        if not columns and any(cells[2:]):
             raise JaxlangError(
-                f"{path}: row {number} must hold the wrong text and the right text, of one length"
+                f"{path}: row {number} has more than two cells; name two columns wrong and right"
+            )
+        wrong, right = (cells[i] if i < len(cells) else "" for i in columns or (0, 1))
+        if len(wrong) != len(right):
+            raise JaxlangError(
+                f"{path}: row {number} has a wrong text of {len(wrong)} characters and a right "
+                f"text of {len(right)}; they must be of one length"
             )
         rows.append(Correction(wrong, right))
     if not rows:

@@ -4,6 +4,7 @@ import dataclasses
 import logging
 import random
 import tempfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,10 @@ class CharacterTask(ClozeTask):
         # Read now, so that a wrong path does not wait for the end of training to be found.
         common = common_characters(self.vocabulary)
         self.shapes = look_alikes(data.unihan_path, common) if data.unihan_path else None
+        digest = zlib.crc32(repr(self.corrections).encode())
+        self.fingerprint += (
+            f"-{zlib.crc32(b'' if self.shapes is None else self.shapes.data, digest):08x}"
+        )
 
     def load_corpus(self) -> Corpus:
         data = self.config.data

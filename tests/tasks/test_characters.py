@@ -8,6 +8,7 @@ from jaxlang import CharPredictor, JaxlangError
 from jaxlang.config import CharacterData
 from jaxlang.data.corrections import read_corrections, split_corrections
 from jaxlang.data.shapes import look_alikes
+from jaxlang.tasks.characters import CharacterTask
 from jaxlang.weights import ModelFile, quantised
 
 TEXT = "今天我们图书馆学习非常高兴朋友火车站电脑问题"
@@ -49,6 +50,19 @@ def test_one_run_builds_every_part(cloze_config, errors_file, unihan, tmp_path):
     assert chinese.correct([TEXT, TEXT.replace("图", "萄")]) == [TEXT, TEXT]
 
 
+def test_the_fingerprint_covers_the_errors_and_the_shapes(cloze_config, errors_file, unihan):
+    def fingerprint(**paths):
+        data = CharacterData(**dataclasses.asdict(cloze_config.data), **paths)
+        return CharacterTask(dataclasses.replace(cloze_config, data=data)).fingerprint
+
+    found = [fingerprint(), fingerprint(unihan_path=unihan)]
+    for typo in "萄葡":
+        errors_file.write_text(f"{typo}书馆。\t图书馆。\n", encoding="utf-8")
+        found.append(fingerprint(errors_path=str(errors_file)))
+    assert len(set(found)) == 4
+    assert fingerprint() == found[0]
+
+
 @pytest.mark.parametrize("objective", ["every_position", "one_blank"])
 def test_a_plain_run_does_every_job(cloze_config, tmp_path, objective):
     cloze_config.model.objective = objective
@@ -71,6 +85,11 @@ def test_corrections_as_people_save_them(tmp_path):
     assert read_corrections(messy) == read_corrections(clean)
     messy.write_text("Right;Wrong\n他很高兴;他很高心\n", encoding="utf-8")
     assert read_corrections(messy) == read_corrections(clean)[:1]
+    messy.write_text("id,Correct,note,Original\n7,他很高兴,,他很高心\n", encoding="utf-8")
+    assert read_corrections(messy) == read_corrections(clean)[:1]
+    messy.write_text("1,他很高心,他很高兴\n", encoding="utf-8")
+    with pytest.raises(JaxlangError, match="row 1 has more than two cells"):
+        read_corrections(messy)
     clean.write_text("他很高心\t他很高兴\n好\t好的\n", encoding="utf-8")
     with pytest.raises(JaxlangError, match=r"row 2 .* of one length"):
         read_corrections(clean)
