@@ -40,7 +40,7 @@ def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
         model = shelf.find(endpoint.kind, request.model)
         results = model.batcher.run(
             (name, json.dumps(request.options, sort_keys=True)),
-            lambda texts: endpoint.call(model.predictor, texts, **request.options),
+            lambda texts: endpoint.call(model.predictor(), texts, **request.options),
             request.texts,
         )
         return {"results": results} if request.many else results[0]

@@ -6,6 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 Predict = Callable[[list[str]], list[Any]]
+# One runs Python while the other waits for XLA. More would only shrink the batches, and each
+# keeps a malloc arena of its own.
+WORKERS = 2
 
 
 class _Job(NamedTuple):
@@ -16,14 +19,14 @@ class _Job(NamedTuple):
 
 
 class Batcher:
-    """Runs one call at a time. The jobs that arrive during a call form the next.
+    """Runs a few calls at a time. The jobs that arrive during them form the next.
 
-    A lone request therefore never waits for company. One thread does all the work, which keeps
-    its arrays in one malloc arena; it starts with the first job, after a WSGI server has forked.
+    A lone request therefore never waits for company. The threads start with the first jobs, after
+    a WSGI server has forked.
     """
 
     def __init__(self) -> None:
-        self._lock, self._worker = threading.Lock(), ThreadPoolExecutor(1)
+        self._lock, self._workers = threading.Lock(), ThreadPoolExecutor(WORKERS)
         self._waiting: list[_Job] = []
 
     def run(self, key: Hashable, predict: Predict, texts: list[str]) -> list[Any]:
@@ -31,13 +34,13 @@ class Batcher:
         job = _Job(key, predict, texts, Future())
         with self._lock:
             self._waiting.append(job)
-        self._worker.submit(self._answer_all_like, job)
+        self._workers.submit(self._answer_all_like, job)
         return job.answer.result()
 
     def _answer_all_like(self, job: _Job) -> None:
-        if job.answer.done():
-            return
         with self._lock:
+            if all(other is not job for other in self._waiting):
+                return
             batch = [other for other in self._waiting if other.key == job.key]
             self._waiting = [other for other in self._waiting if other.key != job.key]
         _answer(batch)

@@ -1,8 +1,8 @@
 """The models that a server offers. Each is loaded when it is first needed."""
 
 import os
+import threading
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 from jaxlang.config import CorpusData
@@ -19,17 +19,21 @@ _KIND_OF_SHIPPED = {"detector": "words", "chinese": "chinese"}
 class Served:
     def __init__(self, name: str, kind: str, path: Path) -> None:
         self.name, self.kind, self.path, self.batcher = name, kind, path, Batcher()
+        self._predictor: LanguageDetector | CharPredictor | None = None
+        self._loading = threading.Lock()
 
-    @cached_property
     def predictor(self) -> LanguageDetector | CharPredictor:
-        """To be used only inside the batcher, which also keeps it from loading twice."""
-        try:
-            return (CharPredictor if self.kind == "chinese" else LanguageDetector).load(self.path)
-        except JaxlangError as error:
-            raise RuntimeError(f"cannot load {self.name}") from error  # Not the client's fault.
+        with self._loading:
+            if self._predictor is None:
+                kind = CharPredictor if self.kind == "chinese" else LanguageDetector
+                try:
+                    self._predictor = kind.load(self.path)
+                except JaxlangError as error:  # Not the client's fault.
+                    raise RuntimeError(f"cannot load {self.name}") from error
+            return self._predictor
 
     def status(self) -> dict[str, object]:
-        return {"name": self.name, "kind": self.kind, "loaded": "predictor" in vars(self)}
+        return {"name": self.name, "kind": self.kind, "loaded": self._predictor is not None}
 
 
 class Shelf:

@@ -14,7 +14,7 @@ import pytest
 from jaxlang import CharPredictor, JaxlangError, LanguageDetector
 from jaxlang.cli import main
 from jaxlang.serve import create_app
-from jaxlang.serve.batching import Batcher
+from jaxlang.serve.batching import WORKERS, Batcher
 
 RUN = Path(__file__).parents[1] / "fixtures/format_1/run"
 GOOD = {
@@ -155,15 +155,16 @@ def test_waiting_jobs_share_a_call_and_a_bad_one_fails_alone():
             raise JaxlangError("bad")
         return [text.upper() for text in texts]
 
-    with ThreadPoolExecutor(4) as pool:
-        first = pool.submit(batcher.run, 0, predict, ["a"])
-        while not calls:
-            time.sleep(0.001)
+    with ThreadPoolExecutor(WORKERS + 3) as pool:
+        for busy in range(WORKERS):
+            first = pool.submit(batcher.run, 0, predict, ["a"])
+            while len(calls) == busy:
+                time.sleep(0.001)
         later = [pool.submit(batcher.run, 0, predict, t) for t in (["b", "c"], ["bad"], ["d"])]
         while len(batcher._waiting) < 3:
             time.sleep(0.001)
         release.set()
-    assert calls[:2] == [["a"], ["b", "bad", "c", "d"]]
+    assert calls[: WORKERS + 1] == [*[["a"]] * WORKERS, ["b", "bad", "c", "d"]]
     assert [job.result() for job in (first, later[0], later[2])] == [["A"], ["B", "C"], ["D"]]
     assert isinstance(later[1].exception(), JaxlangError)
 
