@@ -20,11 +20,11 @@ _SCALE = ":scale"
 
 
 def quantised(weights: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Each matrix as bytes, with a scale for each row."""
+    """Each matrix or stack of them as bytes, with a scale for each row."""
     stored = dict(weights)
     for name, array in weights.items():
-        if array.ndim == 2:
-            scale = np.maximum(np.abs(array).max(1, keepdims=True), 1e-30) / 127
+        if array.ndim >= 2:
+            scale = np.maximum(np.abs(array).max(-1, keepdims=True), 1e-30) / 127
             stored |= {name: np.rint(array / scale).astype(np.int8), name + _SCALE: scale}
     return stored
 

@@ -2,7 +2,8 @@
 
 python -m benchmarks.detector.development_set CATALOGUE_FOLDER OUTPUT_FOLDER
 
-They hold distinct words, words as they fall in running text, and pairs.
+They hold distinct words, words as they fall in running text, and pairs. tuning.tsv, for
+`data.tuning_path`, joins the first two.
 The labels are the catalogues' locales. Nothing here overlaps with the test files' sources.
 """
 
@@ -20,7 +21,7 @@ from jaxlang.data.scripts import script_of, script_users
 from jaxlang.data.text import words_of
 
 LOCALES = {"nb_NO": "nb", "pt_BR": "pt", "hr": "sh", "tl": "fil", "en_GB": "en"}
-FEWEST_WORDS, WORDS = 1_500, 4_000
+FEWEST_WORDS, WORDS = 1_500, 6_000
 
 
 def sentences(folder: Path) -> dict[str, list[list[str]]]:
@@ -60,8 +61,9 @@ def main(catalogues: str, output: str) -> None:
                 ]
             print(language, len(words), end="; ")
     Path(output).mkdir(parents=True, exist_ok=True)
-    for name, lines in rows.items():
-        Path(output, f"development-{name}.tsv").write_text("".join(lines), encoding="utf-8")
+    files = {f"development-{name}": lines for name, lines in rows.items()}
+    for name, lines in (files | {"tuning": rows["words"] + rows["running"]}).items():
+        Path(output, f"{name}.tsv").write_text("".join(lines), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def in_lexicon(words: list[str]) -> np.ndarray:
     """Whether jaxlang answers without its network."""
     evidence = evidence_from(ModelFile.load(SHIPPED))
     return np.array(
-        [not evidence.without_network(tokens_of(word) or ["a"])[2].any() for word in words]
+        [not evidence.without_network(tokens_of(word) or ["a"])[1].any() for word in words]
     )
 
 

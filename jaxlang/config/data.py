@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from jaxlang.config.fields import Section, count, one_of, share
 
-PATH_FIELDS = ("path", "validation_path", "errors_path", "unihan_path")
+PATH_FIELDS = ("path", "validation_path", "errors_path", "unihan_path", "lists_path", "tuning_path")
 LANGUAGES = tuple("en fr de es it pt nl sv nb da fi pl cs sk hu ro bg el ru tr".split())
 MORE_LANGUAGES = tuple("ar bn ca fa fil he hi id is ja ko lt lv mk ms sh sl ta uk ur vi zh".split())
 
@@ -50,10 +50,13 @@ class DetectorData(WordData):
     kind = "detector"
 
     languages: tuple[str, ...] = LANGUAGES + MORE_LANGUAGES
-    train_words: int = count(200_000)
+    train_words: int = count(300_000)
     balance_classes: bool = True
+    lists_path: str = ""  # A folder with a list of web words, CODE.txt, for any of the languages.
+    tuning_path: str = ""  # Labelled words of real text, which teach how far to trust each source.
     unaccented_share: float = share(0.1)  # Of text, taken to be typed without accents.
-    lexicon_words: int = count(3_250_000)
+    common_words: int = count(1_300_000)
+    rare_words: int = count(3_600_000)  # At most.
 
     def conflict(self) -> str | None:
         if self.path or self.strip_accents or self.group_by != "string":

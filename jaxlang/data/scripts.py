@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from operator import itemgetter
 
 import numpy as np
 import regex
@@ -47,4 +48,4 @@ def script_of(letter: str) -> int:
 
 def word_scripts(words: Sequence[str]) -> np.ndarray:
     """The script of each word's first letter."""
-    return np.array([script_of(word[0]) for word in words], np.uint8)
+    return np.fromiter(map(script_of, map(itemgetter(0), words)), np.uint8, len(words))

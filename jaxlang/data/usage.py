@@ -1,5 +1,8 @@
-"""What wordfreq and simplemma know of every word: the detector's raw material."""
+"""What wordfreq, simplemma and lists of web words know of every word."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +13,15 @@ from simplemma.strategies import DefaultDictionaryFactory
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from jaxlang.config import DetectorData
+from jaxlang.data.lines import open_file, read_lines
 from jaxlang.data.scripts import HAN, contenders, script_users, word_scripts
 from jaxlang.data.splits import assign_splits
+from jaxlang.data.tables import read_labelled
 from jaxlang.data.text import without_accents
 from jaxlang.data.tokens import tokenise
 from jaxlang.data.wordlists import FOREIGN_RATIO, chance_of_meeting, frequency_bands
-from jaxlang.data.words import WordSplits
+from jaxlang.data.words import Words, WordSplits
+from jaxlang.errors import JaxlangError
 from jaxlang.progress import report_progress
 
 _DICTIONARY_NAMES = {"fil": "tl", "sh": "hbs"}
@@ -23,12 +29,13 @@ _MOST_FORMS = 1_000_000  # Of a language, taken from its dictionary as new words
 _RAREST_UNACCENTED = 5e-9
 _TRADITIONAL_SHARE = 0.3
 _RARE_WORD_BIAS = 3  # The network serves the words that the lexicon lacks, which are rare ones.
-_FORMS_WEIGHT = 0.5  # Of the listed words' weight; about what the long lists hold past the short.
+_FORMS_WEIGHT = 0.25  # Of the listed words' weight.
 _SHORT_LIST_END = 1e-6
-_FULL_COVERAGE = (
-    0.7  # The share of common words that a good dictionary has; the rest are mostly names.
-)
+# The frequency assumed for a web word that is missing from a long list, and from a short one.
+_WEB_FREQUENCY = {False: 2e-8, True: 2e-7}
 _HELD_OUT = 0.02
+# How a word stands in a dictionary or a web list. Its best grade counts.
+_AS_TYPED, _CAPITALISED, _WITH_ACCENTS = 1.0, 0.5, 0.25
 
 
 class Usage(NamedTuple):
@@ -39,11 +46,42 @@ class Usage(NamedTuple):
     frequency: csr_array
     weight: csr_array  # How often the network should meet the word as the language.
     in_dictionary: csr_array
-    short_list: np.ndarray  # Whether a language's list stops at one use in a million.
+    on_web: csr_array
+    short_list: np.ndarray  # Whether a language's list stops at `_SHORT_LIST_END`.
+
+
+class _Tally:
+    """Numbers words as they turn up, and adds up amounts for each word and language."""
+
+    def __init__(self, languages: int) -> None:
+        self.languages = languages
+        self.numbers: dict[str, int] = {}
+        self._cells: dict[str, list[tuple[np.ndarray, ...]]] = defaultdict(list)
+
+    def add(self, column: int, words: np.ndarray, **amounts: np.ndarray | float) -> None:
+        rows = np.array([self.numbers.setdefault(w, len(self.numbers)) for w in words], np.int32)
+        for name, values in amounts.items():
+            self._note(name, column, rows, values)
+
+    def grade(self, name: str, column: int, texts: dict[float, str]) -> None:
+        """Give each numbered word the best grade among the texts that hold it."""
+        grades = np.zeros(len(self.numbers) + 1, np.float32)
+        for grade, text in sorted(texts.items()):
+            grades[[self.numbers.get(word, -1) for word in text.split()]] = grade
+        rows = np.flatnonzero(grades[:-1]).astype(np.int32)
+        self._note(name, column, rows, grades[rows])
+
+    def _note(self, name: str, column: int, rows: np.ndarray, values: np.ndarray | float) -> None:
+        cells = rows, np.full_like(rows, column), np.full(len(rows), values, np.float32)
+        self._cells[name].append(cells)
+
+    def matrix(self, name: str) -> csr_array:
+        rows, columns, values = map(np.concatenate, zip(*self._cells[name], strict=True))
+        return csr_array((values, (rows, columns)), shape=(len(self.numbers), self.languages))
 
 
 def _tokens(
-    entries: list[str], amounts: np.ndarray, own_scripts: np.ndarray
+    entries: Sequence[str], amounts: np.ndarray, own_scripts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The tokens of the entries that are in a wanted script, each with its entry's amount."""
     tokens, counts = tokenise(entries)
@@ -71,42 +109,44 @@ def _dictionary(language: str) -> list[str]:
     return list(DefaultDictionaryFactory(cache_max_size=0).get_dictionary(name))
 
 
-def _excuse_thin_dictionaries(
-    in_dictionary: csr_array, frequency: csr_array, languages: tuple[str, ...]
-) -> csr_array:
-    """A dictionary that lacks most common words says little by lacking one: give part credit.
+def _web_lists(folder: str, languages: Sequence[str]) -> dict[str, Path]:
+    files = {path.name.lower(): path for path in Path(folder).glob("*")} if folder else {}
+    found = {name: files[f"{name}.txt"] for name in languages if f"{name}.txt" in files}
+    if folder and not found:
+        raise JaxlangError(f"{folder}: no word list there, such as {languages[0]}.txt")
+    return found
 
-    English words get none, since in another language's list they are likelier to be loans.
-    """
-    common = frequency >= _SHORT_LIST_END
-    coverage = common.multiply(in_dictionary).sum(0) / np.maximum(common.sum(0), 1)
-    credit = np.maximum(1 - coverage / _FULL_COVERAGE, 0).astype(np.float32)
-    english = in_dictionary @ (np.array(languages) == "en")
-    return csr_array(
-        in_dictionary.maximum(common.multiply(credit[None]).multiply(1 - english[:, None]))
-    )
+
+def _entries(path: Path | None, encoding: str) -> list[str]:
+    if path is None:
+        return []
+    with open_file(path) as stream:
+        return list(read_lines(stream, path, encoding))
+
+
+def _graded(entries: list[str], scripts: np.ndarray) -> tuple[np.ndarray, dict[float, str]]:
+    """A list's distinct tokens, and those of each grade as one text, which takes less memory."""
+    tokens, small = _tokens(entries, np.array([e.islower() for e in entries], bool), scripts)
+    text = " ".join(tokens)
+    grades = {
+        _AS_TYPED: " ".join(tokens[small]),
+        _CAPITALISED: text,
+        _WITH_ACCENTS: without_accents(text),
+    }
+    return np.array(list(dict.fromkeys(tokens)), object), grades
 
 
 def read_usage(config: DetectorData) -> Usage:
     """Scripts that only one language uses are left out, since the script settles the matter."""
     languages = tuple(dict.fromkeys(config.languages))
-    users, rng = script_users(languages), np.random.default_rng(config.split_seed)
-    contested = contenders(users)
+    contested, rng = contenders(script_users(languages)), np.random.default_rng(config.split_seed)
     short_list = np.array([name not in wordfreq.available_languages("large") for name in languages])
-    numbers: dict[str, int] = {}
-    cells: dict[str, list[tuple[np.ndarray, ...]]] = {
-        "frequency": [],
-        "weight": [],
-        "dictionary": [],
-    }
-    dictionaries = {}
+    tally, graded, lists = _Tally(len(languages)), {}, _web_lists(config.lists_path, languages)
 
-    def note(column: int, tokens: np.ndarray, **amounts: np.ndarray) -> None:
-        rows = np.array([numbers.setdefault(token, len(numbers)) for token in tokens], np.int32)
-        for name, values in amounts.items():
-            cells[name].append(
-                (rows, np.full(len(rows), column, np.int32), values.astype(np.float32))
-            )
+    def add_unlisted(column: int, words: np.ndarray, weight: float) -> None:
+        tally.add(column, words, weight=weight)
+        bare = np.array(without_accents(" ".join(words[::10])).split(), object)
+        tally.add(column, bare, weight=weight * 10 * config.unaccented_share)
 
     for column in np.flatnonzero(contested.any(0)).tolist():
         language, scripts = languages[column], contested[:, column]
@@ -115,36 +155,32 @@ def read_usage(config: DetectorData) -> Usage:
         amounts = np.repeat([frequency for frequency, _ in bands], [len(band) for _, band in bands])
         tokens, frequency = _tokens([word for _, band in bands for word in band], amounts, scripts)
         weight = chance_of_meeting(_RARE_WORD_BIAS * frequency)
-        note(column, tokens, frequency=frequency, weight=weight)
+        tally.add(column, tokens, frequency=frequency, weight=weight)
         for typed, share in _variants(language, tokens, config.unaccented_share):
             new = (typed != tokens) & (share * frequency >= _RAREST_UNACCENTED)
-            note(column, typed[new], frequency=share * frequency[new], weight=share * weight[new])
+            tally.add(
+                column, typed[new], frequency=share * frequency[new], weight=share * weight[new]
+            )
 
-        entries = _dictionary(language)
-        forms = _tokens(entries, np.ones(len(entries)), scripts)[0]
-        dictionaries[column] = " ".join(forms)
+        web, graded["web", column] = _graded(
+            _entries(lists.get(language), config.encoding), scripts
+        )
+        assumed = np.array(_RARE_WORD_BIAS * _WEB_FREQUENCY[short_list[column]])
+        listed = set(tokens)
+        add_unlisted(column, web[[w not in listed for w in web]], float(chance_of_meeting(assumed)))
+
+        forms, graded["dictionary", column] = _graded(_dictionary(language), scripts)
         if short_list[column] and len(forms):
             forms = rng.permutation(forms)[:_MOST_FORMS]
-            each = np.full(len(forms), _FORMS_WEIGHT * weight.sum() / len(forms))
-            note(column, forms, weight=each)
-            bare = np.array(without_accents(" ".join(forms[::10])).split(), object)
-            note(column, bare, weight=each[::10] * 10 * config.unaccented_share)
+            add_unlisted(column, forms, _FORMS_WEIGHT * weight.sum() / len(forms))
 
-    for column, text in dictionaries.items():
-        rows = np.array([numbers.get(form, -1) for form in text.split()], np.int32)
-        rows = np.unique(rows[rows >= 0])
-        cells["dictionary"].append(
-            (rows, np.full(len(rows), column, np.int32), np.ones(len(rows), np.float32))
-        )
+    for (name, column), texts in graded.items():
+        tally.grade(name, column, texts)
     report_progress("Reading word lists", len(languages), len(languages))
-
-    def matrix(parts: list[tuple[np.ndarray, ...]]) -> csr_array:
-        rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
-        return csr_array((values, (rows, columns)), shape=(len(numbers), len(languages)))
-
-    frequencies, weights, in_dictionary = map(matrix, cells.values())
-    in_dictionary = _excuse_thin_dictionaries(in_dictionary, frequencies, languages)
-    return Usage(languages, list(numbers), frequencies, weights, in_dictionary, short_list)
+    matrices = map(tally.matrix, ("frequency", "weight", "dictionary", "web"))
+    frequencies, weights, in_dictionary, on_web = matrices
+    words = list(tally.numbers)
+    return Usage(languages, words, frequencies, weights, in_dictionary, on_web, short_list)
 
 
 def network_words(usage: Usage, config: DetectorData) -> WordSplits:
@@ -152,7 +188,7 @@ def network_words(usage: Usage, config: DetectorData) -> WordSplits:
     rng, cells = np.random.default_rng(config.split_seed), usage.weight.tocoo()
     rows, labels, weights = cells.row, cells.col, cells.data.astype(np.float64)
     frequency, highest = usage.frequency[rows, labels], usage.frequency.max(1).toarray()[rows]
-    # A form that only the dictionary has may be as common as the rarest listed word.
+    # An unlisted word may be as common as the rarest listed word.
     native = np.where(frequency > 0, frequency, _SHORT_LIST_END) * FOREIGN_RATIO**2 > highest
     native &= word_scripts(usage.words)[rows] != HAN
     rows, labels, weights = rows[native], labels[native], weights[native]
@@ -173,3 +209,19 @@ def network_words(usage: Usage, config: DetectorData) -> WordSplits:
     words = [usage.words[row] for row in rows.tolist()]
     sets = WordSplits.of_rows(usage.languages, words, labels, parts)
     return sets._replace(train_weights=weights[parts[0]])
+
+
+def tuning_words(config: DetectorData) -> Words:
+    """The words of `tuning_path` that have rivals, a share of them without their accents."""
+    rows = read_labelled(Path(config.tuning_path), config.encoding) if config.tuning_path else []
+    languages = tuple(dict.fromkeys(config.languages))
+    rows = [row for row in rows if row.label.casefold() in languages]
+    if config.tuning_path and not rows:
+        raise JaxlangError(f"{config.tuning_path}: none of its labels is one of data.languages")
+    tokens, counts = tokenise([row.text for row in rows])
+    labels = np.repeat([languages.index(row.label.casefold()) for row in rows], counts.astype(int))
+    labels, scripts = labels.astype(np.int32), word_scripts(tokens)
+    wanted = contenders(script_users(languages))[scripts, labels] & (scripts != HAN)
+    bare = np.random.default_rng(config.split_seed).random(len(tokens)) < config.unaccented_share
+    words = [without_accents(tokens[i]) if bare[i] else tokens[i] for i in np.flatnonzero(wanted)]
+    return Words(words, labels[wanted])

@@ -24,6 +24,9 @@ class Words(NamedTuple):
     words: list[str]
     labels: np.ndarray
 
+    def as_bytes(self) -> bytes:
+        return "\n".join(self.words).encode() + self.labels.astype("<i4").tobytes()
+
 
 class WordSplits(NamedTuple):
     labels: tuple[str, ...]
@@ -48,8 +51,8 @@ class WordSplits(NamedTuple):
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr(self.labels).encode())
-        for words, labels in (self.train, self.validation, self.test):
-            digest.update("\n".join(words).encode() + labels.astype("<i4").tobytes())
+        for split in (self.train, self.validation, self.test):
+            digest.update(split.as_bytes())
         return digest.hexdigest()[:16]
 
 

@@ -25,15 +25,22 @@ def compile_predictor(function: Callable[..., Any], model: Any) -> partial[Any]:
     return partial(_compiled(function, structure), leaves)
 
 
-def in_batches(predict: Callable[..., Any], *columns: np.ndarray, size: int = 512) -> Any:
-    """`predict(*columns)` as NumPy arrays, in batches of one compiled size."""
+def start_batches(
+    predict: Callable[..., Any], *columns: np.ndarray, size: int
+) -> Callable[[], Any]:
+    """Queue `in_batches` on the device. The function that comes back waits for the result."""
     rows, results = len(columns[0]), []
     for start in range(0, rows, size):
         batch = [column[start : start + size] for column in columns]
         if (missing := size - len(batch[0])) > 0:
-            batch = [np.pad(part, [(0, missing)] + [(0, 0)] * (part.ndim - 1)) for part in batch]
+            batch = [np.concatenate([p, np.zeros((missing, *p.shape[1:]), p.dtype)]) for p in batch]
         results.append(predict(*batch))
-    return jax.tree.map(lambda *parts: np.concatenate(parts)[:rows], *results)
+    return lambda: jax.tree.map(lambda *parts: np.concatenate(parts)[:rows], *results)
+
+
+def in_batches(predict: Callable[..., Any], *columns: np.ndarray, size: int = 512) -> Any:
+    """`predict(*columns)` as NumPy arrays, in batches of one compiled size."""
+    return start_batches(predict, *columns, size=size)()
 
 
 def rate(predict: Callable[[], np.ndarray]) -> float:

@@ -10,10 +10,11 @@ import regex
 from jaxlang.data.scripts import HAN, contenders, script_users, word_scripts
 from jaxlang.data.text import normalise_word
 from jaxlang.data.tokens import located_tokens, tokenise
-from jaxlang.predict.lexicon import IMPOSSIBLE, Lexicon, penalties_of
+from jaxlang.predict.lexicon import COMMON, IMPOSSIBLE, RARE, Lexicon, penalties_of
 from jaxlang.weights import ModelFile
 
 if TYPE_CHECKING:
+    from jaxlang.predict.judge import Judge
     from jaxlang.predict.network import WordNetwork
 
 
@@ -43,17 +44,31 @@ class NetworkEvidence:
             return np.empty((0, len(self.file.labels)), np.uint8)
         alphabet = set(self.file.vocabulary.characters)
         readable = np.array([not alphabet.isdisjoint(word) for word in words])
-        return penalties_of(self.network.logits(words), readable[:, None])
+        return penalties_of(self.network.start(words)(), readable[:, None])
 
 
 class LexiconEvidence(NetworkEvidence):
-    """The script narrows the languages, the lexicon has the known words, the network the rest."""
+    """The script narrows the languages, two lexicons have the known words, a judge the rest."""
 
-    def __init__(self, file: ModelFile, lexicon: Lexicon) -> None:
+    def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
-        self.lexicon, self.users = lexicon, script_users(file.labels)
+        self.common, self.users = (
+            Lexicon.from_arrays(file.weights, COMMON),
+            script_users(file.labels),
+        )
         self.by_script = np.where(self.users, 0, IMPOSSIBLE).astype(np.uint8)
         self.contenders = contenders(self.users)
+        self._spelt = self.contenders.any(1) & (np.arange(len(self.users)) != HAN)
+
+    @cached_property
+    def rare(self) -> Lexicon:
+        return Lexicon.from_arrays(self.file.weights, RARE)
+
+    @cached_property
+    def judge(self) -> "Judge":
+        from jaxlang.predict.judge import Judge
+
+        return Judge.from_arrays(self.file.weights)
 
     def located(self, text: str) -> Iterator[tuple[int, int, str]]:
         return located_tokens(text)
@@ -61,27 +76,40 @@ class LexiconEvidence(NetworkEvidence):
     def tokenise(self, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
         return tokenise(texts)
 
-    def without_network(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each word's penalties and script, and whether the network should have a say."""
-        penalties, known = self.lexicon.look_up(words)
-        scripts = word_scripts(words)
+    def _look_up(
+        self, lexicon: Lexicon, words: Sequence[str], scripts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        penalties, known = lexicon.look_up(words)
         # A row for another script means that the word only shares its hash with a known one.
         unknown = ~(known & self.contenders[scripts, penalties.argmin(1)])
         if unknown.any():
-            penalties[unknown] = self.by_script[scripts[unknown]]
-            unknown &= self.contenders[scripts].any(1) & (scripts != HAN)
-        return penalties, scripts, unknown
+            penalties[unknown] = 0
+            unknown &= self._spelt[scripts]
+        return penalties | self.by_script.take(scripts, axis=0), unknown
+
+    def without_network(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's penalties, and whether the network should have a say."""
+        scripts = word_scripts(words)
+        penalties, unknown = self._look_up(self.common, words, scripts)
+        if len(rows := unknown.nonzero()[0]):
+            others = [words[row] for row in rows.tolist()]
+            penalties[rows], unknown[rows] = self._look_up(self.rare, others, scripts[rows])
+        return penalties, unknown
 
     def penalties(self, words: Sequence[str]) -> np.ndarray:
-        penalties, scripts, unknown = self.without_network(words)
-        (new,) = unknown.nonzero()
-        if len(new):
-            logits = self.network.logits([words[row] for row in new.tolist()])
-            scores = logits * self.file.weights["unknown.scale"] + self.file.weights["unknown.bias"]
-            penalties[new] = penalties_of(scores, self.users[scripts[new]])
+        penalties, unknown = self.without_network(words)
+        if len(rows := unknown.nonzero()[0]):
+            from jaxlang.predict.judge import spelling_clues
+
+            new = [words[row] for row in rows.tolist()]
+            clues = spelling_clues(new, self.network.start(new), self.users, self.common)
+            penalties[rows] = penalties_of(self.judge.opinion(clues), clues.possible)
         return penalties
 
 
+def has_lexicons(file: ModelFile) -> bool:
+    return f"{COMMON}.rows" in file.weights
+
+
 def evidence_from(file: ModelFile) -> NetworkEvidence:
-    lexicon = Lexicon.from_arrays(file.weights)
-    return NetworkEvidence(file) if lexicon is None else LexiconEvidence(file, lexicon)
+    return LexiconEvidence(file) if has_lexicons(file) else NetworkEvidence(file)

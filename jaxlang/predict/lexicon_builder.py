@@ -1,81 +1,91 @@
-"""Choosing the lexicon's words, and the rows that they share."""
+"""Choosing the lexicons' words, and judging them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import log_softmax, rel_entr, softmax
 
+from jaxlang.config import DetectorData
 from jaxlang.data.scripts import HAN, script_users, word_scripts
 from jaxlang.data.usage import Usage
-from jaxlang.predict.blend import Blend
-from jaxlang.predict.lexicon import NAT, Lexicon, penalties_of, word_keys
+from jaxlang.data.words import Words
+from jaxlang.predict.codebooks import Grade, share_rows
+from jaxlang.predict.judge import Clues, Judge, spelling_clues
+from jaxlang.predict.lexicon import COMMON, RARE, Lexicon, penalties_of, word_keys
+from jaxlang.predict.network import WordNetwork
 from jaxlang.progress import report_progress
 
 _CHUNK = 1 << 14
-# A common word is worth keeping even where the network is right, because a look-up is faster.
-_WORTH_OF_SPEED = 0.02
-_CLOSE = 10 * NAT
-# (languages described, penalty step, rows): words that no finer row serves fall to the next.
-_GRADES = ((10, 3, 16_000), (4, 8, 14_000), (3, 12, 12_000), (2, 6, 6_000), (1, 1, 256))
+# A word is worth a little even where the network is right, because a look-up is faster.
+_WORTH_OF_SPEED = 0.01
+_FINE, _COARSE = Grade(groups=6, rows=4_096, price=3e-5), Grade(groups=1, rows=2_048, price=1.5e-4)
+_USE_OF_FREQUENCY = (
+    3e4  # A word's weight stops growing at once a text; its need to be exact does not.
+)
 
 
-def network_opinion(logits: np.ndarray, scripts: np.ndarray, users: np.ndarray) -> np.ndarray:
-    """Log-probabilities among each script's languages. The network never saw Han."""
-    opinion = log_softmax(np.where(users[scripts], logits, -1e4), axis=1)
-    return np.where((scripts == HAN)[:, None], np.float32(0), opinion)
+class Sources(NamedTuple):
+    usage: Usage
+    network: WordNetwork
 
-
-def build_lexicon(
-    usage: Usage, logits_of: Callable[[Sequence[str]], np.ndarray], blend: Blend, size: int
-) -> Lexicon:
-    """The `size` words that are met most and that the network alone would judge worst."""
-    users, scripts = script_users(usage.languages), word_scripts(usage.words)
-    penalties = np.empty(usage.frequency.shape, np.uint8)
-    use = usage.weight.sum(1)
-    worth = np.empty_like(use)
-    unknown = blend.for_unknown_words(usage.short_list)
-    for start in range(0, len(usage.words), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        possible = users[scripts[part]]
-        network = network_opinion(logits_of(usage.words[part]), scripts[part], users)
-        sources = usage.frequency[part].toarray(), usage.in_dictionary[part].toarray()
-        scores = blend.scores(*sources, network, usage.short_list)
-        penalties[part] = penalties_of(scores, possible)
-        fallback = network * unknown["unknown.scale"] + unknown["unknown.bias"]
-        informed, guessed = (
-            softmax(np.where(possible, s, -1e4), axis=1) for s in (scores, fallback)
+    def clues(self, words: Sequence[str], rows: np.ndarray, common: Lexicon | None) -> Clues:
+        """`rows` are the words' numbers in the usage, or -1."""
+        usage, known = self.usage, (rows >= 0)[:, None]
+        clues = spelling_clues(
+            words, self.network.start(words), script_users(usage.languages), common
         )
-        worth[part] = use[part] * (rel_entr(informed, guessed + 1e-9).sum(1) + _WORTH_OF_SPEED)
-        report_progress("Building the lexicon", start + len(scores), len(usage.words))
+        listed = ("frequency", "in_dictionary", "on_web")
+        return clues._replace(**{n: getattr(usage, n)[rows].toarray() * known for n in listed})
 
-    # Where two words share a hash, the one in more use speaks for both.
-    by_use = np.argsort(-use, kind="stable")
-    keys, first = np.unique(word_keys(usage.words)[by_use], return_index=True)
-    kept = np.sort(np.argsort(-worth[by_use[first]], kind="stable")[:size])
-    words = by_use[first][kept]
-    return Lexicon(keys[kept], *share_rows(penalties[words], use[words]))
+    def chunks(self, rows: np.ndarray, common: Lexicon | None) -> Iterator[tuple[slice, Clues]]:
+        for start in range(0, len(rows), _CHUNK):
+            some = rows[part := slice(start, start + _CHUNK)]
+            yield part, self.clues([self.usage.words[i] for i in some.tolist()], some, common)
+            report_progress("Judging words", start + len(some), len(rows))
 
 
-def share_rows(penalties: np.ndarray, use: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each word's code and the codes' rows. Words share a row if their leading languages agree."""
-    deepest = _GRADES[0][0]
-    parts = np.array_split(penalties, -(-len(penalties) // _CHUNK))
-    leaders = np.concatenate(
-        [p.argsort(1, kind="stable")[:, :deepest].astype(np.uint8) for p in parts]
-    )
-    gaps = np.take_along_axis(penalties, leaders, 1)
-    codes, waiting, taken = np.zeros(len(use), np.int32), np.arange(len(use)), 0
-    for depth, step, budget in _GRADES:
-        signatures = np.zeros(len(waiting), np.uint64)
-        for leader, gap in zip(leaders[waiting, :depth].T, gaps[waiting, :depth].T, strict=True):
-            described = np.where(gap < _CLOSE, (leader.astype(np.uint64) << 8) + gap // step + 1, 0)
-            signatures = (signatures + described) * np.uint64(0x9E3779B97F4A7C15)
-        _, groups = np.unique(signatures, return_inverse=True)
-        places = np.argsort(np.argsort(-np.bincount(groups, use[waiting]), kind="stable"))
-        served = places[groups] < budget
-        codes[waiting[served]] = taken + places[groups[served]]
-        waiting, taken = waiting[~served], taken + min(budget, len(places))
-    members = csr_array((use.astype(np.float64), (codes, np.arange(len(codes)))))
-    means = np.stack([members @ column for column in penalties.T], 1) / members.sum(1)[:, None]
-    return codes, np.rint(means).astype(np.uint8)
+def _tuned(judge: Judge, sources: Sources, tuning: Words, common: Lexicon | None) -> Judge:
+    if not tuning.words:
+        return judge
+    wanted = set(tuning.words)
+    numbers = {word: row for row, word in enumerate(sources.usage.words) if word in wanted}
+    rows = np.array([numbers.get(word, -1) for word in tuning.words])
+    balanced = 1 / np.bincount(tuning.labels)[tuning.labels]
+    return judge.tuned(sources.clues(tuning.words, rows, common), tuning.labels, balanced)
+
+
+def build_lexicons(sources: Sources, tuning: Words, config: DetectorData) -> dict[str, np.ndarray]:
+    """The most used words; the others that their spelling would misjudge; and their judge."""
+    usage = sources.usage
+    untuned = Judge.untuned(usage.languages, usage.short_list)
+    use, keys, han = usage.weight.sum(1), word_keys(usage.words), word_scripts(usage.words) == HAN
+    # Where two words share a hash, the one in more use speaks for both. Han has no other way in.
+    by_use = np.lexsort((-use, ~han))
+    by_use = by_use[np.sort(np.unique(keys[by_use], return_index=True)[1])]
+    # Some rare words are always left, since a lexicon cannot be empty.
+    first, rest = map(np.sort, np.split(by_use, [min(config.common_words, len(by_use) // 2)]))
+
+    def lexicon(rows: np.ndarray, penalties: np.ndarray, grade: Grade) -> Lexicon:
+        order = keys[rows].argsort()
+        need = use[rows] + _USE_OF_FREQUENCY * usage.frequency[rows].sum(1)
+        return Lexicon(keys[rows][order], *share_rows(penalties[order], need[order], grade))
+
+    judge = _tuned(untuned, sources, tuning, None)
+    penalties = np.empty((len(first), len(usage.languages)), np.uint8)
+    for part, clues in sources.chunks(first, None):
+        opinion = judge.opinion(clues)
+        if han[first[part]].any():  # Tuning has words, and says nothing of single characters.
+            opinion = np.where(han[first[part], None], untuned.opinion(clues), opinion)
+        penalties[part] = penalties_of(opinion, clues.possible)
+    common = lexicon(first, penalties, _FINE)
+
+    judge = _tuned(untuned, sources, tuning, common)
+    penalties, surprise = np.empty((len(rest), len(usage.languages)), np.uint8), np.empty(len(rest))
+    for part, clues in sources.chunks(rest, common):
+        informed, guessed = judge.opinion(clues), judge.opinion(clues.unlisted())
+        penalties[part] = penalties_of(informed, clues.possible)
+        surprise[part] = (np.exp(informed) * (informed - guessed)).sum(1)
+    worth = use[rest] * (surprise + _WORTH_OF_SPEED)
+    kept = np.argsort(-worth, kind="stable")[: config.rare_words]
+    rare = lexicon(rest[kept], penalties[kept], _COARSE)
+    return common.to_arrays(COMMON) | rare.to_arrays(RARE) | judge.to_arrays()

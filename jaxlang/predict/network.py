@@ -1,14 +1,14 @@
 """A word model's opinion of words. This is the only part of detection that needs JAX."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jaxlang.models.inference import classify, compile_predictor, in_batches
+from jaxlang.models.inference import classify, compile_predictor, start_batches
 from jaxlang.models.saved import restore_model
 from jaxlang.weights import ModelFile
 
-_BATCH = 256
+_BATCH = 512
 
 
 class WordNetwork:
@@ -16,8 +16,7 @@ class WordNetwork:
         self.vocabulary, self.max_length = file.vocabulary, file.config.data.max_length
         self.predict = compile_predictor(classify, restore_model(file))
 
-    def logits(self, words: Sequence[str]) -> np.ndarray:
+    def start(self, words: Sequence[str]) -> Callable[[], np.ndarray]:
         """Every call runs one shape, so a word's logits never depend on its company."""
-        return in_batches(
-            self.predict, self.vocabulary.encode_words(words, self.max_length), size=_BATCH
-        )
+        tokens = self.vocabulary.encode_words(words, self.max_length)
+        return start_batches(self.predict, tokens, size=_BATCH)

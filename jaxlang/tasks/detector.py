@@ -1,24 +1,27 @@
-"""The word task on everything that wordfreq has, ending in a lexicon beside the network."""
+"""The word task on everything that wordfreq has, ending in lexicons beside the network."""
 
 import dataclasses
+import zlib
 from typing import Any
 
-import numpy as np
-
-from jaxlang.data.usage import network_words, read_usage
+from jaxlang.config import Config
+from jaxlang.data.usage import network_words, read_usage, tuning_words
 from jaxlang.data.words import WordSplits
-from jaxlang.predict.blend import Blend
 from jaxlang.predict.detector import LanguageDetector
-from jaxlang.predict.lexicon import Lexicon
-from jaxlang.predict.lexicon_builder import build_lexicon
+from jaxlang.predict.evidence import has_lexicons
+from jaxlang.predict.lexicon_builder import Sources, build_lexicons
 from jaxlang.predict.network import WordNetwork
 from jaxlang.tasks.language import LanguageTask
-from jaxlang.weights import ModelFile
+from jaxlang.weights import ModelFile, quantised
 
 
 class DetectorTask(LanguageTask):
+    def __init__(self, config: Config) -> None:
+        self.tuning, self.usage = tuning_words(config.data), read_usage(config.data)
+        super().__init__(config)
+        self.fingerprint += f"-{zlib.crc32(self.tuning.as_bytes()):08x}"
+
     def load_splits(self) -> WordSplits:
-        self.usage = read_usage(self.config.data)
         return network_words(self.usage, self.config.data)
 
     @classmethod
@@ -26,10 +29,9 @@ class DetectorTask(LanguageTask):
         return [language or "unknown" for language in LanguageDetector(file).detect(texts)]
 
     def finish(self, model: Any, file: ModelFile) -> ModelFile:
-        if Lexicon.from_arrays(file.weights) is not None:
+        if has_lexicons(file):
             return file
-        weights = {name: array.astype(np.float16) for name, array in file.weights.items()}
-        network, blend = WordNetwork(dataclasses.replace(file, weights=weights)), Blend()
-        lexicon = build_lexicon(self.usage, network.logits, blend, self.config.data.lexicon_words)
-        weights |= lexicon.to_arrays() | blend.for_unknown_words(self.usage.short_list)
-        return dataclasses.replace(file, weights=weights)
+        file = dataclasses.replace(file, weights=quantised(file.weights))
+        sources = Sources(self.usage, WordNetwork(file))
+        lexicons = build_lexicons(sources, self.tuning, self.config.data)
+        return dataclasses.replace(file, weights=file.weights | lexicons)

@@ -1,14 +1,16 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import jaxlang
 from jaxlang.config import CNNConfig, load_config
 from jaxlang.data import usage
+from jaxlang.data.scripts import script_users
 from jaxlang.data.tokens import located_tokens, tokenise, tokens_of
-from jaxlang.predict.blend import Blend
+from jaxlang.predict.codebooks import Grade, share_rows
+from jaxlang.predict.judge import Judge, spelling_clues
 from jaxlang.predict.lexicon import Lexicon, word_keys
-from jaxlang.predict.lexicon_builder import share_rows
 
 
 @given(
@@ -31,51 +33,103 @@ def test_located_tokens_point_into_the_text_as_typed():
     ]
 
 
+def lexicon_of(words, codes, rows):
+    order = word_keys(words).argsort()
+    lexicon = Lexicon(word_keys(words)[order], np.array(codes)[order], np.array(rows, np.uint8))
+    return Lexicon.from_arrays(lexicon.to_arrays("some"), "some")
+
+
 def test_a_lexicon_survives_packing():
-    words = [f"w{i}" for i in range(3000)]
-    order, rows = word_keys(words).argsort(), np.arange(20, dtype=np.uint8).reshape(10, 2)
-    lexicon = Lexicon.from_arrays(Lexicon(word_keys(words)[order], order % 10, rows).to_arrays())
+    words, rows = [f"w{i}" for i in range(3000)], np.arange(30).reshape(10, 3)
+    codes = np.arange(3000)[:, None] % [10, 7]
+    lexicon = lexicon_of(words, codes, rows)
+    expected = np.column_stack([rows[codes[:, 0], :2], rows[codes[:, 1], 2]])
     for count in (5, 3000):
         found, known = lexicon.look_up([*words[:count], "other"])
         assert known.tolist() == [True] * count + [False]
-        np.testing.assert_array_equal(found[:-1], rows[np.arange(count) % 10])
+        np.testing.assert_array_equal(found[:-1], expected[:count])
 
 
-def test_shared_rows_keep_each_words_best_language(monkeypatch):
-    monkeypatch.setattr(
-        "jaxlang.predict.lexicon_builder._GRADES", ((4, 3, 50), (2, 9, 20), (1, 1, 256))
+def test_the_longest_known_ends_of_a_word():
+    lexicon = lexicon_of(["bus", "busbahn", "hof", "bahnhof"], [[0], [1], [2], [3]], np.eye(4))
+    penalties, lengths = lexicon.longest_parts(["busbahnhof", "bahnhof", "busse", "a"])
+    assert lengths.tolist() == [[7, 7], [0, 3], [3, 0], [0, 0]]
+    assert penalties.argmax(2)[lengths > 0].tolist() == [1, 3, 2, 0]
+
+
+def test_shared_rows_are_closest_for_likely_languages_and_used_words():
+    penalties = np.random.default_rng(0).integers(10, 150, (2000, 4)).astype(np.uint8)
+    penalties[np.arange(2000), np.arange(2000) % 4] = 0
+    use = np.where(np.arange(2000) < 100, 1e3, 1.0)
+    codes, rows = share_rows(penalties, use, Grade(groups=2, rows=64, price=1e-3))
+    shared = np.hstack([rows[codes[:, 0], :2], rows[codes[:, 1], 2:]])
+    errors = np.abs(shared.astype(int) - penalties)
+    np.testing.assert_array_equal(shared.argmin(1), penalties.argmin(1))
+    assert errors[penalties == 0].mean() < 0.5 < errors[penalties > 50].mean()
+    assert errors[:100].mean() < errors[100:].mean()
+
+
+def test_tuning_teaches_the_judge_which_source_to_trust(monkeypatch):
+    monkeypatch.setattr("jaxlang.predict.judge._STEPS", 150)
+    rng, users = np.random.default_rng(0), script_users(["de", "nl", "sv"])
+    labels, misleading = rng.integers(0, 3, (2, 400))
+    clues = spelling_clues(["word"] * 400, lambda: np.zeros((400, 3)), users, None)
+    clues = clues._replace(on_web=np.eye(3)[labels], in_dictionary=np.eye(3)[misleading])
+    untuned = Judge.untuned(["de", "nl", "sv"], np.zeros(3, bool))
+    tuned = Judge.from_arrays(untuned.tuned(clues, labels, np.ones(400)).to_arrays())
+    np.testing.assert_array_equal(untuned.opinion(clues).argmax(1), misleading)
+    np.testing.assert_array_equal(tuned.opinion(clues).argmax(1), labels)
+
+
+def test_a_language_without_tuning_words_can_still_win(monkeypatch):
+    monkeypatch.setattr("jaxlang.predict.judge._STEPS", 150)
+    languages, labels = ["de", "nl", "ms"], np.arange(400) % 2
+    clues = spelling_clues(
+        ["word"] * 400, lambda: np.zeros((400, 3)), script_users(languages), None
     )
-    penalties = np.random.default_rng(0).integers(5, 150, (2000, 6)).astype(np.uint8)
-    penalties[np.arange(2000), np.arange(2000) % 6] = 0
-    codes, rows = share_rows(penalties, np.r_[1e6, np.ones(1999)])
-    assert len(rows) == 76
-    np.testing.assert_array_equal(rows[codes].argmin(1), penalties.argmin(1))
-    np.testing.assert_array_equal(rows[codes[0]], penalties[0])
+    untuned = Judge.untuned(languages, np.array([False, False, True]))
+    tuned = untuned.tuned(clues._replace(on_web=np.eye(3)[labels]), labels, np.ones(400))
+    assert tuned.opinion(clues._replace(on_web=np.eye(3)[[2] * 400])).argmax(1).min() == 2
 
 
-def test_unknown_words_are_scored_by_the_same_blend():
-    network, short_list = np.log([[0.7, 0.2, 0.1]]), np.array([True, False, False])
-    linear = Blend().for_unknown_words(short_list)
-    expected = Blend().scores(np.zeros((1, 3)), np.zeros((1, 3)), network, short_list)
-    np.testing.assert_allclose(
-        network * linear["unknown.scale"] + linear["unknown.bias"], expected, rtol=1e-5
-    )
-
-
-def test_the_detector_config_builds_a_detector(tmp_path, monkeypatch):
+@pytest.fixture
+def detector_config(monkeypatch):
     bands = usage.frequency_bands
     monkeypatch.setattr(
-        usage, "frequency_bands", lambda language, _: bands(language, "small")[:250]
+        usage, "frequency_bands", lambda language, _: bands(language, "small")[:200]
     )
     monkeypatch.setattr(
         usage, "_dictionary", lambda language: ["bavulumdakiler"] * (language == "tr")
     )
+    monkeypatch.setattr("jaxlang.predict.judge._STEPS", 20)
     config = load_config("detector")
-    config.data.languages, config.data.lexicon_words = ("en", "tr", "el", "zh", "ja"), 15_000
+    config.data.languages, config.data.common_words = ("en", "tr", "el", "zh", "ja"), 5_000
     config.model = CNNConfig(embedding=8, filters=8, hidden=8)
     config.train.steps, config.train.batch_size = 100, 64
-    jaxlang.train(config, tmp_path)
-    answers = jaxlang.LanguageDetector.load(tmp_path).detect(
-        ["the", "çok", "cok", "και", "们", "の", "да"]
-    )
+    return config
+
+
+def test_the_detector_config_builds_a_detector(detector_config, tmp_path):
+    (tmp_path / "tr.txt").write_bytes("\ufeffThrowing\r\n\r\nwhichthing \r\n".encode())
+    (tmp_path / "tuning.tsv").write_text("the house\tEN\nçok güzel\ttr\nHaus\tde\nκαι\tel\n")
+    detector_config.data.lists_path = str(tmp_path)
+    detector_config.data.tuning_path = str(tmp_path / "tuning.tsv")
+    jaxlang.train(detector_config, tmp_path / "run")
+    detector = jaxlang.LanguageDetector.load(tmp_path / "run")
+    answers = detector.detect(["the", "çok", "cok", "και", "们", "の", "да"])
     assert answers == ["en", "tr", "tr", "el", "zh", "ja", None]
+    found = usage.read_usage(detector_config.data)
+    rows = [found.words.index(word) for word in ("throwing", "whichthing", "the")]
+    assert found.on_web[rows].toarray()[:, 1].tolist() == [0.5, 1, 0]
+    tuning = usage.tuning_words(detector_config.data)
+    assert tuning.labels.tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("field", "message"), [("lists_path", "no word list"), ("tuning_path", "none of its labels")]
+)
+def test_a_source_that_adds_nothing_is_named(detector_config, tmp_path, field, message):
+    (tmp_path / "other").write_text("Haus\tde\nhuis\tnl\n")
+    setattr(detector_config.data, field, str(tmp_path / "other"))
+    with pytest.raises(jaxlang.JaxlangError, match=message):
+        jaxlang.train(detector_config, tmp_path / "run")
