@@ -79,3 +79,8 @@ class ModelFile:
                 )
         except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
             raise JaxlangError(f"{path}: truncated, or not a model file ({error})") from error
+
+
+def under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The arrays of one part of a model file, without its prefix."""
+    return {n.removeprefix(prefix): array for n, array in arrays.items() if n.startswith(prefix)}

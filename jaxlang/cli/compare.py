@@ -65,7 +65,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     from jaxlang.cli.runtime import set_up_jax
     from jaxlang.cli.terminal import console, print_table, showing_progress
-    from jaxlang.reports.comparison import comparison_table, failures, finished
+    from jaxlang.reports.comparison import failures, finished
+    from jaxlang.reports.comparison_table import comparison_table
 
     workdir = arguments.workdir or Path("runs", "compare", Path(arguments.study or "").stem)
     with showing_progress():

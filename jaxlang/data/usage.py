@@ -14,13 +14,10 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 
 from jaxlang.config import DetectorData
 from jaxlang.data.lines import open_file, read_lines
-from jaxlang.data.scripts import HAN, contenders, script_users, word_scripts
-from jaxlang.data.splits import assign_splits
-from jaxlang.data.tables import read_labelled
+from jaxlang.data.scripts import contenders, script_users, word_scripts
 from jaxlang.data.text import without_accents
 from jaxlang.data.tokens import tokenise
-from jaxlang.data.wordlists import FOREIGN_RATIO, chance_of_meeting, frequency_bands
-from jaxlang.data.words import Words, WordSplits
+from jaxlang.data.wordlists import chance_of_meeting, frequency_bands
 from jaxlang.errors import JaxlangError
 from jaxlang.progress import report_progress
 
@@ -30,10 +27,9 @@ _RAREST_UNACCENTED = 5e-9
 _TRADITIONAL_SHARE = 0.3
 _RARE_WORD_BIAS = 3  # The network serves the words that the lexicon lacks, which are rare ones.
 _FORMS_WEIGHT = 0.25  # Of the listed words' weight.
-_SHORT_LIST_END = 1e-6
+SHORT_LIST_END = 1e-6
 # The frequency assumed for a web word that is missing from a long list, and from a short one.
 _WEB_FREQUENCY = {False: 2e-8, True: 2e-7}
-_HELD_OUT = 0.02
 # How a word stands in a dictionary or a web list. Its best grade counts.
 _AS_TYPED, _CAPITALISED, _WITH_ACCENTS = 1.0, 0.5, 0.25
 
@@ -47,7 +43,7 @@ class Usage(NamedTuple):
     weight: csr_array  # How often the network should meet the word as the language.
     in_dictionary: csr_array
     on_web: csr_array
-    short_list: np.ndarray  # Whether a language's list stops at `_SHORT_LIST_END`.
+    short_list: np.ndarray  # Whether a language's list stops at `SHORT_LIST_END`.
 
 
 class _Tally:
@@ -181,47 +177,3 @@ def read_usage(config: DetectorData) -> Usage:
     frequencies, weights, in_dictionary, on_web = matrices
     words = list(tally.numbers)
     return Usage(languages, words, frequencies, weights, in_dictionary, on_web, short_list)
-
-
-def network_words(usage: Usage, config: DetectorData) -> WordSplits:
-    """A weighted sample of each language's own words. Han characters need no network."""
-    rng, cells = np.random.default_rng(config.split_seed), usage.weight.tocoo()
-    rows, labels, weights = cells.row, cells.col, cells.data.astype(np.float64)
-    frequency, highest = usage.frequency[rows, labels], usage.frequency.max(1).toarray()[rows]
-    # An unlisted word may be as common as the rarest listed word.
-    native = np.where(frequency > 0, frequency, _SHORT_LIST_END) * FOREIGN_RATIO**2 > highest
-    native &= word_scripts(usage.words)[rows] != HAN
-    rows, labels, weights = rows[native], labels[native], weights[native]
-
-    splits = assign_splits(rows, labels, _HELD_OUT, _HELD_OUT, rng)
-    lots = rng.random(len(rows)) / weights
-    parts = []
-    for split, size in enumerate((config.train_words, config.validation_words, config.test_words)):
-        chosen = []
-        for label in np.unique(labels):
-            members = np.flatnonzero((splits == split) & (labels == label))
-            members = members[np.argsort(lots[members])]
-            if len(members) > size:
-                # Priority sampling: the words that stay make up the weight of those that go.
-                weights[members] = np.maximum(weights[members], 1 / lots[members[size]])
-            chosen.append(members[:size])
-        parts.append(np.concatenate(chosen))
-    words = [usage.words[row] for row in rows.tolist()]
-    sets = WordSplits.of_rows(usage.languages, words, labels, parts)
-    return sets._replace(train_weights=weights[parts[0]])
-
-
-def tuning_words(config: DetectorData) -> Words:
-    """The words of `tuning_path` that have rivals, a share of them without their accents."""
-    rows = read_labelled(Path(config.tuning_path), config.encoding) if config.tuning_path else []
-    languages = tuple(dict.fromkeys(config.languages))
-    rows = [row for row in rows if row.label.casefold() in languages]
-    if config.tuning_path and not rows:
-        raise JaxlangError(f"{config.tuning_path}: none of its labels is one of data.languages")
-    tokens, counts = tokenise([row.text for row in rows])
-    labels = np.repeat([languages.index(row.label.casefold()) for row in rows], counts.astype(int))
-    labels, scripts = labels.astype(np.int32), word_scripts(tokens)
-    wanted = contenders(script_users(languages))[scripts, labels] & (scripts != HAN)
-    bare = np.random.default_rng(config.split_seed).random(len(tokens)) < config.unaccented_share
-    words = [without_accents(tokens[i]) if bare[i] else tokens[i] for i in np.flatnonzero(wanted)]
-    return Words(words, labels[wanted])

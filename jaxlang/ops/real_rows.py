@@ -24,6 +24,8 @@ def fold_chunks(visit: Callable[[Any, Array], Any], start: Any, mask: Array, siz
     size = min(size, len(mask))
     capacity = -(-len(mask) // size) * size
     chunks = jnp.flatnonzero(mask, size=capacity, fill_value=len(mask)).reshape(-1, size)
+    if len(chunks) == 1:  # Without a loop, XLA need not fill and then add to arrays of zeros.
+        return visit(start, chunks[0])
     count = -(-mask.sum(dtype=jnp.int32) // size)
     return lax.fori_loop(0, count, lambda i, carry: visit(carry, read_slot(chunks, i)), start)
 

@@ -10,6 +10,7 @@ import regex
 from jaxlang.data.scripts import HAN, contenders, script_users, word_scripts
 from jaxlang.data.text import normalise_word
 from jaxlang.data.tokens import located_tokens, tokenise
+from jaxlang.predict.clues import spelling_clues
 from jaxlang.predict.lexicon import COMMON, IMPOSSIBLE, RARE, Lexicon, penalties_of
 from jaxlang.weights import ModelFile
 
@@ -52,10 +53,8 @@ class LexiconEvidence(NetworkEvidence):
 
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
-        self.common, self.users = (
-            Lexicon.from_arrays(file.weights, COMMON),
-            script_users(file.labels),
-        )
+        self.common = Lexicon.from_arrays(file.weights, COMMON)
+        self.users = script_users(file.labels)
         self.by_script = np.where(self.users, 0, IMPOSSIBLE).astype(np.uint8)
         self.contenders = contenders(self.users)
         self._spelt = self.contenders.any(1) & (np.arange(len(self.users)) != HAN)
@@ -99,8 +98,6 @@ class LexiconEvidence(NetworkEvidence):
     def penalties(self, words: Sequence[str]) -> np.ndarray:
         penalties, unknown = self.without_network(words)
         if len(rows := unknown.nonzero()[0]):
-            from jaxlang.predict.judge import spelling_clues
-
             new = [words[row] for row in rows.tolist()]
             clues = spelling_clues(new, self.network.start(new), self.users, self.common)
             penalties[rows] = penalties_of(self.judge.opinion(clues), clues.possible)

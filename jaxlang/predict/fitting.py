@@ -1,31 +1,27 @@
 """Fitting a Chinese model's last few numbers on text that its other parts have not read."""
 
-import random
 from collections.abc import Sequence
 from typing import Any
 
 import jax
 import numpy as np
 import optax
-import regex
 import scipy.optimize
 import scipy.special
 
-from jaxlang.data.chinese import HAN
 from jaxlang.data.corrections import Correction
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
-from jaxlang.data.windows import encode_passages, joined
-from jaxlang.predict.guessing import around, clues, shortlist
+from jaxlang.data.windows import encode_passages
+from jaxlang.predict.descent import fit_weights
+from jaxlang.predict.guessing import around, shortlist
 from jaxlang.predict.parts import Parts
 from jaxlang.predict.spelling import JUDGE, find_typos, judged
 from jaxlang.predict.suspects import find_suspects
 
 _MIX_PLACES = 12_000
-_TYPO_RATE = 0.01
 _HIDDEN, _STEPS, _BATCH = 64, 6_000, 512
 _DECAY = 3.0  # High, since real typos are few and the judge would learn them by heart.
 _ALARMS, _PRECISION = 0.03, 0.85
-_SENTENCE = regex.compile(r"[^。!?]+[。!?”]*")
 
 
 def fit_mix(parts: Parts, passages: Sequence[str], left_only: bool) -> np.ndarray:
@@ -52,37 +48,6 @@ def fit_mix(parts: Parts, passages: Sequence[str], left_only: bool) -> np.ndarra
     return scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x
 
 
-def sentences_of(passages: Sequence[str], seed: int) -> list[str]:
-    """Runs of one or two sentences. A tenth are cut anywhere, as in text with wrapped lines."""
-    rng, pieces = random.Random(seed), []
-    for passage in passages:
-        sentences = _SENTENCE.findall(passage)
-        while sentences:
-            count = rng.choice((1, 1, 2))
-            piece, sentences = "".join(sentences[:count]), sentences[count:]
-            cut = rng.randrange(len(piece)) if rng.random() < 0.1 else 0
-            pieces += [piece[:cut].strip(), piece[cut:].strip()]
-    return list(filter(HAN.search, pieces))
-
-
-def invent_typos(parts: Parts, sentences: Sequence[str], seed: int) -> list[Correction]:
-    """Like an input method's slips, these favour characters that fit their neighbours."""
-    rng, confusions = np.random.default_rng(seed), parts.confusions
-    tokens, bounds = encode_passages(sentences, parts.vocabulary)
-    chosen = (confusions.meant[:, -1][tokens] != UNK) & (rng.random(len(tokens)) < _TYPO_RATE)
-    places = np.flatnonzero(chosen)
-    slips = confusions.meant[tokens[places]]  # Likeness goes both ways.
-    context = around(tokens, bounds, places, parts.ngrams.reach)
-    fit = clues(parts.ngrams, context, slips, 0.0 * slips, left_only=False)[..., 2:].sum(-1)
-    scores = confusions.log_chances(tokens[places]) + 0.4 * fit + rng.gumbel(size=slips.shape)
-    picks = slips[np.arange(len(slips)), np.where(slips == UNK, -np.inf, scores).argmax(1)]
-    text = list(joined(sentences))
-    for place, character in zip(places, parts.spell(picks), strict=True):
-        text[place] = character
-    wrong = "".join(text)[1:-1].split("\n\n")
-    return [Correction(*row) for row in zip(wrong, sentences, strict=True)]
-
-
 def _examples(parts: Parts, rows: Sequence[Correction]) -> tuple[np.ndarray, np.ndarray]:
     """The evidence at each suspect place, and the verdict: 0 to leave it, or a rival from 1."""
     tokens, bounds = encode_passages([row.wrong for row in rows], parts.vocabulary)
@@ -102,22 +67,14 @@ def train_judge(evidence: np.ndarray, verdicts: np.ndarray, seed: int) -> dict[s
         weights[f"kernel{layer}"] = rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
         weights[f"bias{layer}"] = np.zeros(shape[1], np.float32)
     steps = min(_STEPS, 200 + len(verdicts) // 20)
-    optimiser = optax.adamw(optax.cosine_decay_schedule(3e-3, steps), weight_decay=_DECAY)
 
     def loss(weights: Any, evidence: Any, verdicts: Any) -> Any:
         logits = jax.numpy.pad(judged(weights | fixed, evidence), ((0, 0), (1, 0)))
         return optax.softmax_cross_entropy_with_integer_labels(logits, verdicts).mean()
 
-    @jax.jit
-    def step(weights: Any, moments: Any, *batch: Any) -> Any:
-        updates, moments = optimiser.update(jax.grad(loss)(weights, *batch), moments, weights)
-        return optax.apply_updates(weights, updates), moments
-
-    with jax.numpy_dtype_promotion("standard"):
-        moments = optimiser.init(weights)
-        for batch in rng.integers(len(verdicts), size=(steps, _BATCH)):
-            weights, moments = step(weights, moments, evidence[batch], verdicts[batch])
-    return {JUDGE + name: np.asarray(array) for name, array in (weights | fixed).items()}
+    drawn = rng.integers(len(verdicts), size=(steps, _BATCH))
+    weights = fit_weights(loss, weights, (evidence, verdicts), drawn, rate=3e-3, decay=_DECAY)
+    return {JUDGE + name: array for name, array in (weights | fixed).items()}
 
 
 def fit_judge(parts: Parts, rows: Sequence[Correction], seed: int) -> dict[str, np.ndarray]:

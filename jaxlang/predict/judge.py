@@ -4,18 +4,18 @@ A fixed formula gives a first opinion, and a small network corrects it. That net
 language's clues with the same weights, so it also serves languages that it was not tuned on.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jaxtyping import Array, Float
 
-from jaxlang.data.scripts import HAN, word_scripts
 from jaxlang.models.inference import in_batches
-from jaxlang.predict.lexicon import NAT, Lexicon
+from jaxlang.predict.clues import Clues
+from jaxlang.predict.descent import fit_weights
+from jaxlang.predict.lexicon import NAT
+from jaxlang.weights import under
 
 _PREFIX = "judge."
 _BATCH = 256
@@ -27,41 +27,6 @@ _COMMON = 5e-4  # From about this frequency the lists are precise, and alone dec
 _MISLABELLED = 1e-3
 
 Weights = dict[str, Array]
-
-
-class Clues(NamedTuple):
-    """Each has a row for each word. The first five have a column for each language."""
-
-    possible: Any
-    logits: Any
-    frequency: Any
-    in_dictionary: Any
-    on_web: Any
-    part_penalties: Any  # This and the next are what `Lexicon.longest_parts` gives.
-    part_lengths: Any
-    length: Any
-
-    def unlisted(self) -> "Clues":
-        nothing = np.zeros_like(self.frequency)
-        return self._replace(frequency=nothing, in_dictionary=nothing, on_web=nothing)
-
-
-def spelling_clues(
-    words: Sequence[str],
-    wait_for_logits: Callable[[], np.ndarray],
-    users: np.ndarray,
-    common: Lexicon | None,
-) -> Clues:
-    """The clues to words that are in no list. The network never saw Han characters."""
-    scripts, nothing = word_scripts(words), np.zeros((len(words), users.shape[1]), np.float32)
-    if common is None:
-        parts = np.zeros((len(words), 2, users.shape[1]), np.uint8)
-        part_lengths = np.zeros((len(words), 2), np.uint8)
-    else:
-        parts, part_lengths = common.longest_parts(words)
-    logits = np.where((scripts == HAN)[:, None], nothing, wait_for_logits())
-    lengths = np.fromiter(map(len, words), np.float32, len(words))
-    return Clues(users[scripts], logits, nothing, nothing, nothing, parts, part_lengths, lengths)
 
 
 def _among_possible(scores: Array, clues: Clues) -> Array:
@@ -125,9 +90,8 @@ def _opinion(weights: Weights, clues: Clues) -> Float[Array, "words languages"]:
     own = jax.nn.relu(features @ weights["input"] + weights["input_bias"][None, None])
     rivals = (jnp.exp(first)[..., None] * own).sum(1) @ weights["rivals"] + weights["bias"][None]
     hidden = jax.nn.relu(own @ weights["own"] + rivals[:, None])
-    return _among_possible(
-        first + (1 - _commonness(clues, _UNTUNED)) * (hidden @ weights["output"]), clues
-    )
+    correction = (1 - _commonness(clues, _UNTUNED)) * (hidden @ weights["output"])
+    return _among_possible(first + correction, clues)
 
 
 _compiled_opinion = jax.jit(_opinion)
@@ -145,8 +109,7 @@ class Judge:
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Judge":
-        own = [name for name in arrays if name.startswith(_PREFIX)]
-        return cls({name.removeprefix(_PREFIX): arrays[name] for name in own})
+        return cls(under(_PREFIX, arrays))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {_PREFIX + name: np.asarray(array) for name, array in self.weights.items()}
@@ -168,22 +131,11 @@ class Judge:
         start = {name: rng.normal(size=(n, _HIDDEN)) / n**0.5 for name, n in sizes.items()}
         start |= dict.fromkeys(("input_bias", "bias", "output"), np.zeros(_HIDDEN))
         drawn = rng.choice(len(labels), (_STEPS, _FITTING_BATCH), p=weights / weights.sum())
-        return Judge({"traits": traits, **_fit(start, traits, (clues, labels), drawn)})
 
+        def loss(weights: Weights, clues: Clues, labels: Array) -> Array:
+            opinion = _opinion({"traits": traits, **weights}, clues)
+            own = jnp.take_along_axis(opinion, labels[:, None], 1)
+            return -jnp.log(jnp.exp(own) + _MISLABELLED).mean()
 
-@jax.jit
-def _fit(start: Weights, traits: Array, examples: tuple[Clues, Array], drawn: Array) -> Weights:
-    optimiser = optax.adamw(optax.cosine_decay_schedule(1e-2, len(drawn)), weight_decay=0.02)
-
-    def loss(weights: Weights, clues: Clues, labels: Array) -> Array:
-        own = jnp.take_along_axis(_opinion({"traits": traits, **weights}, clues), labels, 1)
-        return -jnp.log(jnp.exp(own) + _MISLABELLED).mean()
-
-    def step(carry: tuple[Weights, optax.OptState], rows: Array) -> tuple[tuple, None]:
-        clues, labels = jax.tree.map(lambda array: array[rows], examples)
-        gradients = jax.grad(loss)(carry[0], clues, labels[:, None])
-        with jax.numpy_dtype_promotion("standard"):  # Optax mixes its step count with floats.
-            updates, state = optimiser.update(gradients, carry[1], carry[0])
-        return (optax.apply_updates(carry[0], updates), state), None
-
-    return jax.lax.scan(step, (start, optimiser.init(start)), drawn)[0][0]
+        fitted = fit_weights(loss, start, (clues, labels), drawn, rate=1e-2, decay=0.02)
+        return Judge({"traits": traits, **fitted})

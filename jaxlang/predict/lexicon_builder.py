@@ -9,8 +9,9 @@ from jaxlang.config import DetectorData
 from jaxlang.data.scripts import HAN, script_users, word_scripts
 from jaxlang.data.usage import Usage
 from jaxlang.data.words import Words
+from jaxlang.predict.clues import Clues, spelling_clues
 from jaxlang.predict.codebooks import Grade, share_rows
-from jaxlang.predict.judge import Clues, Judge, spelling_clues
+from jaxlang.predict.judge import Judge
 from jaxlang.predict.lexicon import COMMON, RARE, Lexicon, penalties_of, word_keys
 from jaxlang.predict.network import WordNetwork
 from jaxlang.progress import report_progress

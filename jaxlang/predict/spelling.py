@@ -9,6 +9,7 @@ import numpy as np
 from jaxlang.data.vocabulary import UNK
 from jaxlang.predict.parts import Parts
 from jaxlang.predict.suspects import Suspects
+from jaxlang.weights import under
 
 JUDGE = "judge."
 _UNJUDGED_CAUTION = 2.0  # Nats.
@@ -34,7 +35,7 @@ def find_typos(
     if suspects is None:
         return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
     places, rivals, evidence = suspects
-    judge = {n.removeprefix(JUDGE): a for n, a in parts.arrays.items() if n.startswith(JUDGE)}
+    judge = under(JUDGE, parts.arrays)
     evidence = evidence.astype(np.float64)
     odds = judged(judge, evidence) if "mean" in judge else evidence[..., 0] - _UNJUDGED_CAUTION
     odds = np.where(rivals == UNK, -np.inf, odds)

@@ -8,6 +8,7 @@ import jinja2
 
 from jaxlang.config import Config, to_dict
 from jaxlang.files import write_atomically
+from jaxlang.reports.comparison_table import comparison_table
 from jaxlang.reports.tables import confused_table, evaluation_tables, markdown_text
 
 _CURVES = ("loss", "accuracy", "gradient_norm", "learning_rate")
@@ -37,7 +38,7 @@ def write_report(
 
 
 def write_comparison(folder: Path, summary: dict[str, Any]) -> None:
-    from jaxlang.reports.comparison import comparison_table, failures, finished
+    from jaxlang.reports.comparison import failures, finished
     from jaxlang.reports.plots import colour, variant_lines
 
     table, done = comparison_table(summary), finished(summary)

@@ -16,6 +16,7 @@ from jaxlang.data.corrections import split_corrections
 from jaxlang.data.shapes import look_alikes
 from jaxlang.predict import fitting
 from jaxlang.predict.confusions import build_confusions, common_characters
+from jaxlang.predict.invented_typos import invent_typos, sentences_of
 from jaxlang.predict.ngram_builder import build_ngrams, count_ngrams, first_printings, listed_words
 from jaxlang.predict.ngrams import NGrams
 from jaxlang.predict.parts import Parts, mix_name
@@ -83,7 +84,7 @@ class CharacterTask(ClozeTask):
         arrays |= build_confusions(*known, self.corrections.reading).to_arrays()
 
         logger.info("Fitting the spelling judge")
-        invented = fitting.invent_typos(parts, fitting.sentences_of(passages, seed), seed)
+        invented = invent_typos(parts, sentences_of(passages, seed), seed)
         cut = int(_DEVELOPMENT_SHARE * len(invented))
         real = self.corrections.fitting
         mended = [row._replace(wrong=row.right) for row in real]

@@ -5,7 +5,8 @@ import zlib
 from typing import Any
 
 from jaxlang.config import Config
-from jaxlang.data.usage import network_words, read_usage, tuning_words
+from jaxlang.data.detector_words import network_words, tuning_words
+from jaxlang.data.usage import read_usage
 from jaxlang.data.words import WordSplits
 from jaxlang.predict.detector import LanguageDetector
 from jaxlang.predict.evidence import has_lexicons

@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 import jaxlang
 from jaxlang.config import CNNConfig, load_config
 from jaxlang.data import usage
+from jaxlang.data.detector_words import tuning_words
 from jaxlang.data.scripts import script_users
 from jaxlang.data.tokens import located_tokens, tokenise, tokens_of
+from jaxlang.predict.clues import spelling_clues
 from jaxlang.predict.codebooks import Grade, share_rows
-from jaxlang.predict.judge import Judge, spelling_clues
+from jaxlang.predict.judge import Judge
 from jaxlang.predict.lexicon import Lexicon, word_keys
 
 
@@ -121,8 +123,13 @@ def test_the_detector_config_builds_a_detector(detector_config, tmp_path):
     found = usage.read_usage(detector_config.data)
     rows = [found.words.index(word) for word in ("throwing", "whichthing", "the")]
     assert found.on_web[rows].toarray()[:, 1].tolist() == [0.5, 1, 0]
-    tuning = usage.tuning_words(detector_config.data)
+    tuning = tuning_words(detector_config.data)
     assert tuning.labels.tolist() == [0, 0, 1, 1]
+
+
+def test_the_detector_builds_without_web_lists_or_tuning(detector_config, tmp_path):
+    jaxlang.train(detector_config, tmp_path)
+    assert jaxlang.LanguageDetector.load(tmp_path).detect(["the", "çok"]) == ["en", "tr"]
 
 
 @pytest.mark.parametrize(
