@@ -89,12 +89,14 @@ def main() -> None:
     arguments = parser.parse_args()
     sentences = scores.read_sentences(arguments.folder / "gsdsimp-test.txt")
     model = str(arguments.model.absolute())
-    if arguments.only != "speed":
-        accuracy(arguments.folder, model, sentences)
+    # Timing comes first, since a child's peak memory starts from this process's.
     if arguments.only != "accuracy":
         print(describe_machine("jax", "torch", "transformers"), end="\n\n")
         speed(model, sentences)
         commands(model, sentences)
+    if arguments.only != "speed":
+        print()
+        accuracy(arguments.folder, model, sentences)
 
 
 if __name__ == "__main__":

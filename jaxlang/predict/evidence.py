@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from jaxlang.predict.judge import Judge
     from jaxlang.predict.network import WordNetwork
 
+_JUDGED_TOGETHER = 1 << 14  # A word's clues take over a kilobyte.
+
 
 class NetworkEvidence:
     """For any run of the word task. A word is what lies between spaces, as in its training."""
@@ -97,7 +99,9 @@ class LexiconEvidence(NetworkEvidence):
 
     def penalties(self, words: Sequence[str]) -> np.ndarray:
         penalties, unknown = self.without_network(words)
-        if len(rows := unknown.nonzero()[0]):
+        (waiting,) = unknown.nonzero()
+        for start in range(0, len(waiting), _JUDGED_TOGETHER):
+            rows = waiting[start : start + _JUDGED_TOGETHER]
             new = [words[row] for row in rows.tolist()]
             clues = spelling_clues(new, self.network.start(new), self.users, self.common)
             penalties[rows] = penalties_of(self.judge.opinion(clues), clues.possible)

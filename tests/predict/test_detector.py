@@ -96,7 +96,8 @@ def test_any_text_gets_the_same_answer_alone_and_in_a_batch(texts):
         assert not ranking or math.isclose(sum(p for _, p in ranking), 1)
 
 
-def test_a_long_list_equals_its_parts():
+def test_a_long_list_equals_its_parts(monkeypatch):
+    monkeypatch.setattr("jaxlang.predict.evidence._JUDGED_TOGETHER", 7)
     assert DETECTOR.detect(WORDS * 5000) == DETECTOR.detect(WORDS) * 5000
 
 
