@@ -20,9 +20,8 @@ _CHUNK = 1 << 14
 # A word is worth a little even where the network is right, because a look-up is faster.
 _WORTH_OF_SPEED = 0.01
 _FINE, _COARSE = Grade(groups=6, rows=4_096, price=3e-5), Grade(groups=1, rows=2_048, price=1.5e-4)
-_USE_OF_FREQUENCY = (
-    3e4  # A word's weight stops growing at once a text; its need to be exact does not.
-)
+# A common word's training weight levels off, but the need to store it exactly keeps growing.
+_USE_OF_FREQUENCY = 3e4
 
 
 class Sources(NamedTuple):
