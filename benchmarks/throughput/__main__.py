@@ -24,6 +24,7 @@ def parse() -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--phase", choices=["train", "predict"], help="only this phase")
     parser.add_argument("--seconds", type=float, default=2.0, help="for each timing")
     parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile")
+    parser.add_argument("--kernels", action="store_true", help="use the Hopper kernels in the rows")
     parser.add_argument("--corpus", help="Chinese text for bigru (default: sampled from wordfreq)")
     parser.add_argument(
         "--to-accuracy", type=float, help="also time whole commands to this accuracy"
@@ -77,6 +78,7 @@ def main() -> None:
     results: dict[str, Any] = {
         "machine": machine,
         "overrides": overrides,
+        "kernels": arguments.kernels,
         "rows": [],
         "commands": [],
     }
@@ -86,7 +88,9 @@ def main() -> None:
                 config = config_of(model, batch, arguments.corpus, overrides, on_gpu)
                 mixes = rows.torch_mixes(config, phase, on_gpu, not arguments.no_compile)
                 row = {"model": model, "batch": batch, "phase": phase}
-                row |= rows.measure_row(config, phase, mixes, arguments.seconds, matrix_rate)
+                row |= rows.measure_row(
+                    config, phase, mixes, arguments.seconds, matrix_rate, arguments.kernels
+                )
                 results["rows"].append(row)
                 print(f"{model} {phase} {batch}: {row['speedup']:.2f}×", file=sys.stderr)
                 if arguments.json:

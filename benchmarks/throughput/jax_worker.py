@@ -16,6 +16,7 @@ from jaxlang.config import from_dict
 from jaxlang.data.vocabulary import BLANK, PAD, SPECIAL_TOKENS
 from jaxlang.models.inference import compile_predictor
 from jaxlang.models.saved import named_weights
+from jaxlang.ops import hopper_kernels
 from jaxlang.tasks import Task, task_class
 from jaxlang.training.devices import compute_dtype
 from jaxlang.training.loop import steps_per_call
@@ -135,4 +136,6 @@ def measure(job: dict[str, Any]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(json.loads(sys.argv[1]))))
+    given = json.loads(sys.argv[1])
+    with hopper_kernels(given.get("kernels", False)):
+        print(json.dumps(measure(given)))

@@ -60,11 +60,11 @@ def stand_in_corpus() -> Path:
 
 
 def measure_row(
-    config: Config, phase: str, mixes: list[str], seconds: float, matrix_rate: float
+    config: Config, phase: str, mixes: list[str], seconds: float, matrix_rate: float, kernels: bool
 ) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         job = {"config": to_dict(config), "phase": phase, "seconds": seconds, "folder": folder}
-        ours = in_own_process(JAX_WORKER, job)
+        ours = in_own_process(JAX_WORKER, job | {"kernels": kernels})
         if "error" in ours:
             raise SystemExit(f"jaxlang failed: {ours['error']}")
         theirs = {

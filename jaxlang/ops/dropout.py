@@ -45,9 +45,13 @@ def row_seeds(key: PRNGKeyArray, shape: tuple[int, ...]) -> UInt32[Array, "..."]
     return seeds
 
 
+def survives(seeds: UInt32[Array, "..."], columns: Array, rate: float) -> Bool[Array, "..."]:
+    return _absorb(seeds, columns) >= np.uint32(rate * 2**32)
+
+
 def kept(seeds: UInt32[Array, "*rows"], width: int, rate: float) -> Bool[Array, "*rows width"]:
     """Which of each row's `width` elements survive."""
-    return _absorb(seeds[..., None], jnp.arange(width)) >= np.uint32(rate * 2**32)
+    return survives(seeds[..., None], jnp.arange(width), rate)
 
 
 def chance(key: PRNGKeyArray, rate: float, shape: tuple[int, ...]) -> Bool[Array, "..."]:

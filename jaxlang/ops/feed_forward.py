@@ -7,10 +7,11 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from jaxlang.ops.dropout import kept, row_seeds
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.forms import current_form, kernels_apply
 from jaxlang.ops.real_rows import map_real_rows
 
 _CHUNK = 128
+_WIDEST_KERNEL = 128  # The kernel keeps two gradients of this width in registers.
 
 
 class FeedForwardWeights(NamedTuple):
@@ -20,12 +21,16 @@ class FeedForwardWeights(NamedTuple):
     contract_bias: Float[Array, " width"]
 
 
+def _finished(rate: float, weights: FeedForwardWeights, product: Array) -> Array:
+    return product * (1 / (1 - rate)) + weights.contract_bias
+
+
 def _block(rate: float, weights: FeedForwardWeights, x: Array, seeds: Array | None) -> Array:
     hidden = x @ weights.expand + weights.expand_bias
-    alive, scale = hidden > 0, 1.0
+    alive = hidden > 0
     if seeds is not None:
-        alive, scale = alive & kept(seeds, hidden.shape[-1], rate), 1 / (1 - rate)
-    return jnp.where(alive, hidden, 0) @ weights.contract * scale + weights.contract_bias
+        alive &= kept(seeds, hidden.shape[-1], rate)
+    return _finished(rate, weights, jnp.where(alive, hidden, 0) @ weights.contract)
 
 
 def feed_forward(
@@ -37,7 +42,14 @@ def feed_forward(
 ) -> Float[Array, "batch time width"]:
     """The block's output at real positions, and zero at the others."""
     seeds = None if key is None or rate == 0 else row_seeds(key, mask.shape).ravel()
-    block, rows = partial(_block, rate), x.reshape(mask.size, -1)
-    if current_form() == "cpu":
-        return map_real_rows(block, _CHUNK, weights, rows, seeds, mask.ravel()).reshape(x.shape)
-    return jnp.where(mask[..., None], block(weights, rows, seeds).reshape(x.shape), 0)
+    rate, rows, real = 0.0 if seeds is None else rate, x.reshape(mask.size, -1), mask.ravel()
+    if kernels_apply(x, *weights) and x.shape[-1] <= _WIDEST_KERNEL:
+        from jaxlang.ops.hopper.feed_forward import hopper_feed_forward
+
+        found = _finished(rate, weights, hopper_feed_forward(rate, *weights[:3], rows, seeds, real))
+    elif current_form() == "cpu":
+        block = partial(_block, rate)
+        return map_real_rows(block, _CHUNK, weights, rows, seeds, real).reshape(x.shape)
+    else:
+        found = _block(rate, weights, rows, seeds)
+    return jnp.where(mask[..., None], found.reshape(x.shape), 0)

@@ -4,10 +4,12 @@ from contextlib import AbstractContextManager
 from typing import Literal
 
 import jax
+import jax.numpy as jnp
 
 # A JAX context is part of jit's cache key, so a function traced in one form is traced again
 # in the other.
 _plain = jax.make_user_context(default_value=False)
+_kernels = jax.make_user_context(default_value=False)
 
 
 def plain_forms(enabled: bool = True) -> AbstractContextManager[None]:
@@ -17,6 +19,25 @@ def plain_forms(enabled: bool = True) -> AbstractContextManager[None]:
     and higher derivatives, which the hand-written gradients of the fast forms do not.
     """
     return _plain(enabled)
+
+
+def hopper_kernels(enabled: bool = True) -> AbstractContextManager[None]:
+    """Trace Pallas kernels where they apply: on one Hopper GPU, in bfloat16.
+
+    They are off by default, since they have matched the plain forms only in Pallas' interpreter.
+    """
+    return _kernels(enabled)
+
+
+def on_one_hopper() -> bool:
+    """The compiler cannot divide a kernel among devices."""
+    first, *others = jax.devices()
+    return not others and getattr(first, "compute_capability", "") == "9.0"
+
+
+def kernels_apply(*operands: jax.Array) -> bool:
+    wanted = _kernels.value and not _plain.value
+    return wanted and all(x.dtype == jnp.bfloat16 for x in operands) and on_one_hopper()
 
 
 def current_form() -> Literal["plain", "cpu", "accelerator"]:

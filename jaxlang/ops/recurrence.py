@@ -7,7 +7,7 @@ from jaxtyping import Array, Bool, Float
 
 from jaxlang.ops.cells import Cell
 from jaxlang.ops.embedding import Lookup
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.forms import current_form, kernels_apply
 from jaxlang.ops.scanned_recurrence import scan_cell, scanned_recurrence
 from jaxlang.ops.tiled_recurrence import tiled_recurrence
 
@@ -26,6 +26,12 @@ def recurrence(
     A masked position leaves the state as it is and gives zeros, so padding changes nothing in
     either direction.
     """
+    if kernels_apply(drive.table, kernel, bias):
+        from jaxlang.ops.hopper.recurrence import hopper_recurrence
+        from jaxlang.ops.hopper.resident_scan import plan_scan
+
+        if plan := plan_scan(len(kernel), cell.gates, len(mask)):
+            return hopper_recurrence(cell, reverse, plan, drive.dense(), kernel, bias, mask)
     if current_form() == "cpu":
         return tiled_recurrence(cell, reverse, *drive.flat(), kernel, bias, mask)
     steps, real = drive.dense().swapaxes(0, 1), mask.T[..., None]

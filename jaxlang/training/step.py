@@ -15,6 +15,7 @@ from jaxlang.models.saved import named_weights, with_weights
 from jaxlang.ops.dropout import fold_in
 from jaxlang.tasks import Task
 from jaxlang.training.devices import Placement, compute_dtype
+from jaxlang.training.flat import Convert, flattening
 from jaxlang.training.optimiser import optimiser, schedule
 
 
@@ -97,15 +98,20 @@ class Stepper:
     def _scan(
         self, state: TrainState, resident: Any, drawn: Array
     ) -> tuple[TrainState, StepMetrics]:
-        return lax.scan(lambda state, batch: self.step(state, resident, batch), state, drawn)
+        flatten, restore = flattening(state.parameters)
+        state, metrics = lax.scan(
+            lambda state, batch: self.step(state, resident, batch, restore), flatten(state), drawn
+        )
+        return restore(state), metrics
 
     def step(
-        self, state: TrainState, resident: Any, batch: Array
+        self, state: TrainState, resident: Any, batch: Array, named: Convert = dict
     ) -> tuple[TrainState, StepMetrics]:
         key = fold_in(jax.random.wrap_key_data(state.key), state.batches)
 
         def loss_of(parameters: dict[str, Array]) -> tuple[Array, Any]:
-            model = self.model(state._replace(parameters=optax.tree.cast(parameters, self.dtype)))
+            parameters = named(optax.tree.cast(parameters, self.dtype))
+            model = self.model(state._replace(parameters=parameters))
             loss, accuracy = self.task.loss(model, resident, batch, key)
             return loss, (accuracy, named_weights(model, nnx.BatchStat))
 

@@ -20,7 +20,7 @@ def test_a_row_is_measured_on_both_sides_and_written(name, phase, request, tmp_p
     monkeypatch.setattr(torch_worker, "tune_backends", lambda: None)
 
     row = {"model": "m", "batch": 16, "phase": phase}
-    row |= rows.measure_row(config, phase, ["eager", "fused+pack"], 0.01, 1e9)
+    row |= rows.measure_row(config, phase, ["eager", "fused+pack"], 0.01, 1e9, kernels=False)
     fastest = min(timing["seconds"] for timing in row["torch"].values())
     assert row["speedup"] == fastest / row["jaxlang"]["seconds"]
     present.save(
