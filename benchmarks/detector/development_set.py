@@ -35,7 +35,7 @@ def sentences(folder: Path) -> dict[str, list[list[str]]]:
         try:
             with path.open("rb") as file:
                 catalogue = gettext.GNUTranslations(file)._catalog
-        except ValueError as error:
+        except (ValueError, IndexError) as error:  # A malformed header.
             print(f"skipped {path}: {error}", file=sys.stderr)
             continue
         for source, message in catalogue.items():

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.detector.sets import Labelled, distinct_words, load_sets
 from benchmarks.detector.systems import SYSTEMS
-from jaxlang.data.tokens import tokens_of
+from jaxlang.data.tokens import tokenise
 from jaxlang.predict.detector import SHIPPED, LanguageDetector
 from jaxlang.predict.evidence import evidence_from
 from jaxlang.weights import ModelFile
@@ -23,9 +23,9 @@ ROUNDS, SINGLE_CALLS = 5, 5_000
 def in_lexicon(words: list[str]) -> np.ndarray:
     """Whether jaxlang answers without its network."""
     evidence = evidence_from(ModelFile.load(SHIPPED))
-    return np.array(
-        [not evidence.without_network(tokens_of(word) or ["a"])[1].any() for word in words]
-    )
+    tokens, counts = tokenise(words)
+    owners = np.repeat(np.arange(len(words)), counts)
+    return np.bincount(owners, evidence.without_network(tokens)[1], len(words)) == 0
 
 
 def calibration_error(given: Labelled) -> float:

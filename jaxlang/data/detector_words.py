@@ -25,7 +25,7 @@ def network_words(usage: Usage, config: DetectorData) -> WordSplits:
     frequency, highest = usage.frequency[rows, labels], usage.frequency.max(1).toarray()[rows]
     # An unlisted word may be as common as the rarest listed word.
     native = np.where(frequency > 0, frequency, SHORT_LIST_END) * FOREIGN_RATIO**2 > highest
-    native &= word_scripts(usage.words)[rows] != HAN
+    native &= usage.scripts[rows] != HAN
     rows, labels, weights = rows[native], labels[native], weights[native]
 
     splits = assign_splits(rows, labels, _HELD_OUT, _HELD_OUT, rng)
@@ -58,5 +58,5 @@ def tuning_words(config: DetectorData) -> Words:
     labels, scripts = labels.astype(np.int32), word_scripts(tokens)
     wanted = contenders(script_users(languages))[scripts, labels] & (scripts != HAN)
     bare = np.random.default_rng(config.split_seed).random(len(tokens)) < config.unaccented_share
-    words = [without_accents(tokens[i]) if bare[i] else tokens[i] for i in np.flatnonzero(wanted)]
-    return Words(words, labels[wanted])
+    typed = zip(tokens[wanted].tolist(), bare[wanted], strict=True)
+    return Words([without_accents(word) if drop else word for word, drop in typed], labels[wanted])

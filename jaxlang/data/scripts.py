@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
-from operator import itemgetter
 
 import numpy as np
 import regex
+
+from jaxlang.data.strings import Strings
+from jaxlang.data.vocabulary import CODE_POINTS
 
 _USERS = {
     "Cyrillic": "bg mk ru uk",
@@ -46,6 +48,15 @@ def script_of(letter: str) -> int:
     return found.lastindex - 1 if found else UNSUPPORTED
 
 
-def word_scripts(words: Sequence[str]) -> np.ndarray:
+@cache
+def _known_scripts() -> np.ndarray:
+    """One more than `script_of` each code point, filled in as they turn up."""
+    return np.zeros(CODE_POINTS, np.uint8)
+
+
+def word_scripts(words: Strings) -> np.ndarray:
     """The script of each word's first letter."""
-    return np.fromiter(map(script_of, map(itemgetter(0), words)), np.uint8, len(words))
+    initials, table = words.points[words.starts], _known_scripts()
+    for point in set(initials[table[initials] == 0].tolist()):
+        table[point] = script_of(chr(point)) + 1
+    return table[initials] - 1

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 import regex
 
+from jaxlang.data.strings import Strings
 from jaxlang.data.text import words_of
 from jaxlang.data.vocabulary import CODE_POINTS, code_points
 
 # Web and mail addresses, handles and paths. Each try starts at a break, to stay linear in time.
 _ADDRESS = regex.compile(
     r"(?<![a-z0-9_.+-])(?:"
-    r"(?:[a-z]++://|www\.)[^\s\p{Han}\p{Hiragana}\p{Katakana}]*+"
+    r"(?:[a-z]++://|www\.(?=[^ ]))[^\s\p{Han}\p{Hiragana}\p{Katakana}]*+"
     r"|[a-z0-9_.+-]*+@[\w.-]++"
     r"|[a-z0-9-]++(?:\.[a-z0-9-]++){0,4}\.(?:com|org|net|edu|gov|io)\b[!-~]*+"
     r")",
@@ -28,7 +30,8 @@ _RAW_UNIT = regex.compile(
 )
 # These may fuse with a neighbour, or stand alone, so a table cannot normalise them.
 _NEEDS_CONTEXT = regex.compile(rf"[{_UNSPACED}\p{{M}}\u1100-\u11ff]").search
-_UNSEEN, _SLOW, _END = 0, 1, ord("\n")
+# What the table holds for a character that is no plain letter. A stop may be within an address.
+_UNSEEN, _SLOW, _STOP, _BREAK = range(4)
 _WORTH_A_TABLE = 32
 
 
@@ -54,29 +57,53 @@ def located_tokens(text: str) -> Iterator[tuple[int, int, str]]:
             yield unit.start(), unit.end(), token
 
 
+def _form_of(character: str) -> int:
+    form, within = " ".join(words_of(character)), words_of(f"a{character}a")
+    if _NEEDS_CONTEXT(character + form) or character == "@":
+        return _SLOW
+    if not form and within == ["a", "a"]:
+        return _STOP if character in ".:" else _BREAK
+    return ord(form) if len(form) == 1 and within == [f"a{form}a"] else _SLOW
+
+
 @cache
-def _letter_forms() -> np.ndarray:
-    """Filled in as letters turn up: each one's normal form, or `_SLOW`."""
+def _known_forms() -> np.ndarray:
+    """`_form_of` each code point, filled in as they turn up."""
     return np.zeros(CODE_POINTS, "<u4")
 
 
-def tokenise(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+def _forms(points: np.ndarray) -> np.ndarray:
+    table = _known_forms()
+    forms = table.take(points)
+    if not forms.all():
+        for point in np.unique(points[forms == _UNSEEN]).tolist():
+            table[point] = _form_of(chr(point))
+        forms = table.take(points)
+    stops = np.flatnonzero(forms == _STOP)
+    forms[stops[points[stops + 1] != ord(" ")]] = _SLOW
+    return forms
+
+
+def tokenise(texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
     """`tokens_of` every text, end to end, and how many each has.
 
-    Texts that are one plain word, as most are in a long list, go through a table all at once.
+    Texts whose letters can be normalised one by one, as most can, go through a table all at once.
     """
     if len(texts) < _WORTH_A_TABLE:
         each = list(map(tokens_of, texts))
-        return [token for tokens in each for token in tokens], np.array(list(map(len, each)), int)
-    points, table = code_points("\n".join(texts) + "\n"), _letter_forms()
-    for point in np.unique(points[table[points] == _UNSEEN]).tolist():
-        form = " ".join(words_of(chr(point)))
-        table[point] = ord(form) if len(form) == 1 and not _NEEDS_CONTEXT(form) else _SLOW
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    ends, forms = np.cumsum(lengths + 1) - 1, table[points]
-    forms[ends] = _END
-    pieces, counts = forms.tobytes().decode("utf-32-le").split("\n"), np.minimum(lengths, 1)
-    for row in np.unique(np.searchsorted(ends, np.flatnonzero(forms == _SLOW))).tolist():
-        tokens = tokens_of(texts[row])
-        pieces[row], counts[row] = " ".join(tokens), len(tokens)
-    return " ".join(pieces).split(), counts
+        return Strings.of(list(chain(*each))), np.array(list(map(len, each)), int)
+    forms = _forms(code_points(" ".join(["", *texts, ""])))
+    sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + 1
+    owners = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)  # Of forms[1:].
+    is_slow = np.zeros(len(texts), bool)
+    is_slow[owners[forms[1:] == _SLOW]] = True
+    if len(slow := is_slow.nonzero()[0]):
+        # These are normalised by the rules, and read in a second place, after the others.
+        forms[1:][np.repeat(is_slow, sizes)] = _BREAK
+        again = [chr(_BREAK).join([*tokens_of(texts[row]), ""]) for row in slow.tolist()]
+        forms = np.concatenate([forms, code_points("".join(again))])
+        owners = np.concatenate([owners, np.repeat(slow, list(map(len, again)))], dtype=np.int32)
+    before, last = np.flatnonzero(np.diff(forms > _BREAK)).reshape(-1, 2).T
+    owners = owners[before]
+    tokens = Strings.within(forms, before + 1, last + 1)[owners.argsort(kind="stable")]
+    return tokens, np.bincount(owners, minlength=len(texts))

@@ -1,7 +1,7 @@
 """What wordfreq, simplemma and lists of web words know of every word."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from jaxlang.config import DetectorData
 from jaxlang.data.lines import open_file, read_lines
 from jaxlang.data.scripts import contenders, script_users, word_scripts
+from jaxlang.data.strings import Strings
 from jaxlang.data.text import without_accents
 from jaxlang.data.tokens import tokenise
 from jaxlang.data.wordlists import chance_of_meeting, frequency_bands
@@ -23,6 +24,7 @@ from jaxlang.progress import report_progress
 
 _DICTIONARY_NAMES = {"fil": "tl", "sh": "hbs"}
 _MOST_FORMS = 1_000_000  # Of a language, taken from its dictionary as new words.
+_BLOCK = 1 << 16
 _RAREST_UNACCENTED = 5e-9
 _TRADITIONAL_SHARE = 0.3
 _RARE_WORD_BIAS = 3  # The network serves the words that the lexicon lacks, which are rare ones.
@@ -39,6 +41,8 @@ class Usage(NamedTuple):
 
     languages: tuple[str, ...]
     words: list[str]
+    scripts: np.ndarray
+    keys: np.ndarray  # As `Strings.keys` gives them.
     frequency: csr_array
     weight: csr_array  # How often the network should meet the word as the language.
     in_dictionary: csr_array
@@ -82,7 +86,7 @@ def _tokens(
     """The tokens of the entries that are in a wanted script, each with its entry's amount."""
     tokens, counts = tokenise(entries)
     keep = own_scripts[word_scripts(tokens)]
-    return np.array(tokens, object)[keep], np.repeat(amounts, counts)[keep]
+    return np.array(tokens[keep].tolist(), object), np.repeat(amounts, counts)[keep]
 
 
 def _variants(
@@ -132,6 +136,11 @@ def _graded(entries: list[str], scripts: np.ndarray) -> tuple[np.ndarray, dict[f
     return np.array(list(dict.fromkeys(tokens)), object), grades
 
 
+def _scripts_and_keys(words: list[str]) -> Iterator[np.ndarray]:
+    blocks = (Strings.of(words[i : i + _BLOCK]) for i in range(0, len(words), _BLOCK))
+    return map(np.concatenate, zip(*((word_scripts(b), b.keys()) for b in blocks), strict=True))
+
+
 def read_usage(config: DetectorData) -> Usage:
     """Scripts that only one language uses are left out, since the script settles the matter."""
     languages = tuple(dict.fromkeys(config.languages))
@@ -174,6 +183,9 @@ def read_usage(config: DetectorData) -> Usage:
         tally.grade(name, column, texts)
     report_progress("Reading word lists", len(languages), len(languages))
     matrices = map(tally.matrix, ("frequency", "weight", "dictionary", "web"))
-    frequencies, weights, in_dictionary, on_web = matrices
     words = list(tally.numbers)
-    return Usage(languages, words, frequencies, weights, in_dictionary, on_web, short_list)
+    frequencies, weights, in_dictionary, on_web = matrices
+    scripts, keys = _scripts_and_keys(words)
+    return Usage(
+        languages, words, scripts, keys, frequencies, weights, in_dictionary, on_web, short_list
+    )

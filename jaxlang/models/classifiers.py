@@ -98,6 +98,12 @@ class GRUClassifier(Classifier):
         super().__init__(encoder, classes, config.pooling, config.dropout, rngs)
 
     def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
+        pooled = partial(self._pooled, key=key)
+        return (
+            map_by_length(pooled, tokens, mask, cut=False) if key is None else pooled(tokens, mask)
+        )
+
+    def _pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
         if self.pooling.kind != "last":
             return super().pooled(tokens, mask, key)
         # Each direction has seen the whole word only at its own far end.

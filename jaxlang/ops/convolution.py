@@ -8,13 +8,16 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
+from jaxlang.ops.by_length import map_groups
 from jaxlang.ops.embedding import Lookup
 from jaxlang.ops.forms import current_form
-from jaxlang.ops.indexing import add_rows, take_rows
+from jaxlang.ops.indexing import add_rows, read_slot, take_rows
 from jaxlang.ops.pooling import masked_max, max_and_place
+from jaxlang.ops.softmax import EXCLUDED
 
 Kernels = Sequence[Float[Array, "_taps width filters"]]
 _CACHED_RESPONSES = 1 << 17
+_FEWEST_ROWS, _MOST_ROWS, _WIDE = 16, 64, 512
 
 
 def ngram_convolution(
@@ -104,7 +107,22 @@ def _strongest_and_place(tables: list[Array], tokens: Array, mask: Array) -> tup
 
 @jax.custom_vjp
 def _strongest(tables: list[Array], tokens: Array, mask: Array) -> Array:
-    return _strongest_and_place(tables, tokens, mask)[0]
+    """With no place to keep, a running maximum is cheap, and it can stop where the words do."""
+    if len(mask) < _FEWEST_ROWS:
+        return _strongest_and_place(tables, tokens, mask)[0]
+    features, dtype = tables[0].shape[1], tables[0].dtype
+
+    def scan_group(rows: Array, length: Array) -> Array:
+        steps, shifts = tokens[rows].T, jnp.where(mask[rows], 0, EXCLUDED).T.astype(dtype)
+
+        def step(time: Array, best: Array) -> Array:
+            window = [read_slot(steps, time + tap) for tap in range(len(tables))]
+            response = lax.optimization_barrier(sum(map(take_rows, tables, window)))
+            return jnp.maximum(best, response + read_slot(shifts, time)[:, None])
+
+        return lax.fori_loop(0, length, step, jnp.full((len(rows), features), EXCLUDED, dtype))
+
+    return map_groups(scan_group, mask, _MOST_ROWS if features < _WIDE else _FEWEST_ROWS)
 
 
 def _forward(tables: list[Array], tokens: Array, mask: Array) -> tuple[Array, Any]:

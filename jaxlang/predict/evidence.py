@@ -8,6 +8,7 @@ import numpy as np
 import regex
 
 from jaxlang.data.scripts import HAN, contenders, script_users, word_scripts
+from jaxlang.data.strings import Strings
 from jaxlang.data.text import normalise_word
 from jaxlang.data.tokens import located_tokens, tokenise
 from jaxlang.predict.clues import spelling_clues
@@ -38,16 +39,18 @@ class NetworkEvidence:
             if word := normalise_word(piece[0], self.file.config.data.strip_accents):
                 yield piece.start(), piece.end(), word
 
-    def tokenise(self, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    def tokenise(self, texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
         each = [[word for _, _, word in self.located(text)] for text in texts]
-        return [word for words in each for word in words], np.array(list(map(len, each)))
+        return Strings.of([word for words in each for word in words]), np.array(
+            list(map(len, each))
+        )
 
-    def penalties(self, words: Sequence[str]) -> np.ndarray:
+    def penalties(self, words: Strings) -> np.ndarray:
         if not words:
             return np.empty((0, len(self.file.labels)), np.uint8)
-        alphabet = set(self.file.vocabulary.characters)
-        readable = np.array([not alphabet.isdisjoint(word) for word in words])
-        return penalties_of(self.network.start(words)(), readable[:, None])
+        alphabet, listed = set(self.file.vocabulary.characters), words.tolist()
+        readable = np.array([not alphabet.isdisjoint(word) for word in listed])
+        return penalties_of(self.network.start(listed)(), readable[:, None])
 
 
 class LexiconEvidence(NetworkEvidence):
@@ -74,11 +77,11 @@ class LexiconEvidence(NetworkEvidence):
     def located(self, text: str) -> Iterator[tuple[int, int, str]]:
         return located_tokens(text)
 
-    def tokenise(self, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    def tokenise(self, texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
         return tokenise(texts)
 
     def _look_up(
-        self, lexicon: Lexicon, words: Sequence[str], scripts: np.ndarray
+        self, lexicon: Lexicon, words: Strings, scripts: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         penalties, known = lexicon.look_up(words)
         # A row for another script means that the word only shares its hash with a known one.
@@ -88,22 +91,21 @@ class LexiconEvidence(NetworkEvidence):
             unknown &= self._spelt[scripts]
         return penalties | self.by_script.take(scripts, axis=0), unknown
 
-    def without_network(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def without_network(self, words: Strings) -> tuple[np.ndarray, np.ndarray]:
         """Each word's penalties, and whether the network should have a say."""
         scripts = word_scripts(words)
         penalties, unknown = self._look_up(self.common, words, scripts)
         if len(rows := unknown.nonzero()[0]):
-            others = [words[row] for row in rows.tolist()]
-            penalties[rows], unknown[rows] = self._look_up(self.rare, others, scripts[rows])
+            penalties[rows], unknown[rows] = self._look_up(self.rare, words[rows], scripts[rows])
         return penalties, unknown
 
-    def penalties(self, words: Sequence[str]) -> np.ndarray:
+    def penalties(self, words: Strings) -> np.ndarray:
         penalties, unknown = self.without_network(words)
         (waiting,) = unknown.nonzero()
         for start in range(0, len(waiting), _JUDGED_TOGETHER):
             rows = waiting[start : start + _JUDGED_TOGETHER]
-            new = [words[row] for row in rows.tolist()]
-            clues = spelling_clues(new, self.network.start(new), self.users, self.common)
+            logits = self.network.start(words[rows].tolist())
+            clues = spelling_clues(words[rows], logits, self.users, [self.common, self.rare])
             penalties[rows] = penalties_of(self.judge.opinion(clues), clues.possible)
         return penalties
 

@@ -4,28 +4,23 @@ Evidence is a row of *penalties*, one byte a language: how far that language's l
 falls short of the best, in tenths of a nat. Whole numbers add up the same in any order, which
 keeps a text's answer the same alone and in a batch.
 
-The words themselves are not stored. A word is 31 bits of its CRC-32, and for each group of
+The words themselves are not stored. A word is its key from `Strings.keys`, and for each group of
 languages it points to a shared row. A file holds a count for each upper half of the sorted keys,
 and the steps between their lower halves.
 """
 
-import zlib
-from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
+from jaxlang.data.strings import Strings
 from jaxlang.predict.packing import pack, unpack
 
 COMMON, RARE = "common", "rare"  # The detector's two lexicons, as its file names them.
 NAT = 10
 IMPOSSIBLE = 255  # The language is not written in the word's script.
 _ARRAYS = ("counts", "steps", "codes", "rows")
-_WORTH_SORTING = 2_000
-_SHORTEST_PART, _LONGEST_PART = 3, 16
-
-
-def word_keys(words: Sequence[str]) -> np.ndarray:
-    return np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint32, len(words)) >> 1
+_WORTH_AN_INDEX = 256
 
 
 def penalties_of(scores: np.ndarray, possible: np.ndarray) -> np.ndarray:
@@ -57,38 +52,36 @@ class Lexicon:
         arrays = zip(_ARRAYS, (*packed, self.rows), strict=True)
         return {f"{name}.{part}": array for part, array in arrays}
 
-    def _find(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        keys = word_keys(words)
-        if len(keys) < _WORTH_SORTING:
+    @cached_property
+    def _index(self) -> tuple[int, np.ndarray]:
+        """Where the keys with the same top bits start. Hashes are even, so each has about one."""
+        shift = 31 - len(self.keys).bit_length()
+        counts = np.bincount(self.keys >> shift, minlength=1 << 31 - shift)
+        return shift, (counts.cumsum() - counts).astype(np.int32)
+
+    def find(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each key's place, and whether it is there."""
+        if len(keys) < _WORTH_AN_INDEX:
             places = self.keys.searchsorted(keys)
         else:
-            # In sorted order, successive searches touch the same memory.
-            order, places = keys.argsort(), np.empty(len(keys), np.intp)
-            places[order] = self.keys.searchsorted(keys[order])
+            # A binary search waits for memory at each step; here all the keys step together.
+            shift, starts = self._index
+            places = starts.take(keys >> shift)
+            within = np.minimum(keys, self.keys[-1])
+            (rows,) = (self.keys.take(places, mode="clip") < within).nonzero()
+            while len(rows):
+                places[rows] = further = places[rows] + 1
+                rows = rows[self.keys.take(further) < within[rows]]
         return places, self.keys.take(places, mode="clip") == keys
 
-    def _penalties(self, places: np.ndarray) -> np.ndarray:
+    def penalties(self, places: np.ndarray) -> np.ndarray:
         codes = self.codes.T.take(places, axis=1, mode="clip").T
         pieces = self._pieces.take(codes + self._offsets, axis=0)
         return pieces.reshape(len(places), len(self._offsets) * pieces.shape[2])[
             :, : self._languages
         ]
 
-    def look_up(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def look_up(self, words: Strings) -> tuple[np.ndarray, np.ndarray]:
         """Each word's penalties, and whether it is known. An unknown word's row means nothing."""
-        places, known = self._find(words)
-        return self._penalties(places), known
-
-    def longest_parts(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """The penalties and lengths of the longest known words that start and that end each word.
-
-        They are the stem of an inflected form, or the two ends of a compound. Length 0 is none.
-        """
-        places, lengths = np.zeros((len(words), 2), np.intp), np.zeros((len(words), 2), np.uint8)
-        sizes = np.fromiter(map(len, words), np.int64, len(words))
-        for length in range(min(_LONGEST_PART, sizes.max() - 1), _SHORTEST_PART - 1, -1):
-            for side, cut in enumerate((slice(length), slice(-length, None))):
-                (rows,) = ((sizes > length) & (lengths[:, side] == 0)).nonzero()
-                found, known = self._find([words[row][cut] for row in rows.tolist()])
-                places[rows[known], side], lengths[rows[known], side] = found[known], length
-        return self._penalties(places.ravel()).reshape(len(words), 2, -1), lengths
+        places, known = self.find(words.keys())
+        return self.penalties(places), known

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxlang.config import DetectorData
-from jaxlang.data.scripts import HAN, script_users, word_scripts
+from jaxlang.data.scripts import HAN, script_users
+from jaxlang.data.strings import Strings
 from jaxlang.data.usage import Usage
 from jaxlang.data.words import Words
 from jaxlang.predict.clues import Clues, spelling_clues
 from jaxlang.predict.codebooks import Grade, share_rows
 from jaxlang.predict.judge import Judge
-from jaxlang.predict.lexicon import COMMON, RARE, Lexicon, penalties_of, word_keys
+from jaxlang.predict.lexicon import COMMON, RARE, Lexicon, penalties_of
 from jaxlang.predict.network import WordNetwork
 from jaxlang.progress import report_progress
 
@@ -28,64 +29,83 @@ class Sources(NamedTuple):
     usage: Usage
     network: WordNetwork
 
-    def clues(self, words: Sequence[str], rows: np.ndarray, common: Lexicon | None) -> Clues:
+    def untuned_judge(self) -> Judge:
+        return Judge.untuned(self.usage.languages, self.usage.short_list)
+
+    def clues(self, words: Sequence[str], rows: np.ndarray, lexicons: Sequence[Lexicon]) -> Clues:
         """`rows` are the words' numbers in the usage, or -1."""
         usage, known = self.usage, (rows >= 0)[:, None]
         clues = spelling_clues(
-            words, self.network.start(words), script_users(usage.languages), common
+            Strings.of(words), self.network.start(words), script_users(usage.languages), lexicons
         )
         listed = ("frequency", "in_dictionary", "on_web")
         return clues._replace(**{n: getattr(usage, n)[rows].toarray() * known for n in listed})
 
-    def chunks(self, rows: np.ndarray, common: Lexicon | None) -> Iterator[tuple[slice, Clues]]:
+    def chunks(
+        self, rows: np.ndarray, lexicons: Sequence[Lexicon]
+    ) -> Iterator[tuple[slice, Clues]]:
         for start in range(0, len(rows), _CHUNK):
             some = rows[part := slice(start, start + _CHUNK)]
-            yield part, self.clues([self.usage.words[i] for i in some.tolist()], some, common)
+            yield part, self.clues([self.usage.words[i] for i in some.tolist()], some, lexicons)
             report_progress("Judging words", start + len(some), len(rows))
 
 
-def _tuned(judge: Judge, sources: Sources, tuning: Words, common: Lexicon | None) -> Judge:
+def _judge(sources: Sources, tuning: Words, lexicons: Sequence[Lexicon]) -> Judge:
+    judge = sources.untuned_judge()
     if not tuning.words:
         return judge
     wanted = set(tuning.words)
     numbers = {word: row for row, word in enumerate(sources.usage.words) if word in wanted}
     rows = np.array([numbers.get(word, -1) for word in tuning.words])
     balanced = 1 / np.bincount(tuning.labels)[tuning.labels]
-    return judge.tuned(sources.clues(tuning.words, rows, common), tuning.labels, balanced)
+    return judge.tuned(sources.clues(tuning.words, rows, lexicons), tuning.labels, balanced)
 
 
-def build_lexicons(sources: Sources, tuning: Words, config: DetectorData) -> dict[str, np.ndarray]:
-    """The most used words; the others that their spelling would misjudge; and their judge."""
-    usage = sources.usage
-    untuned = Judge.untuned(usage.languages, usage.short_list)
-    use, keys, han = usage.weight.sum(1), word_keys(usage.words), word_scripts(usage.words) == HAN
-    # Where two words share a hash, the one in more use speaks for both. Han has no other way in.
-    by_use = np.lexsort((-use, ~han))
-    by_use = by_use[np.sort(np.unique(keys[by_use], return_index=True)[1])]
-    # Some rare words are always left, since a lexicon cannot be empty.
-    first, rest = map(np.sort, np.split(by_use, [min(config.common_words, len(by_use) // 2)]))
+def _by_use(usage: Usage) -> np.ndarray:
+    """Where two words share a hash, the more used speaks for both. Han has no other way in."""
+    order = np.lexsort((-usage.weight.sum(1), usage.scripts != HAN))
+    return order[np.sort(np.unique(usage.keys[order], return_index=True)[1])]
 
-    def lexicon(rows: np.ndarray, penalties: np.ndarray, grade: Grade) -> Lexicon:
-        order = keys[rows].argsort()
-        need = use[rows] + _USE_OF_FREQUENCY * usage.frequency[rows].sum(1)
-        return Lexicon(keys[rows][order], *share_rows(penalties[order], need[order], grade))
 
-    judge = _tuned(untuned, sources, tuning, None)
-    penalties = np.empty((len(first), len(usage.languages)), np.uint8)
-    for part, clues in sources.chunks(first, None):
-        opinion = judge.opinion(clues)
-        if han[first[part]].any():  # Tuning has words, and says nothing of single characters.
-            opinion = np.where(han[first[part], None], untuned.opinion(clues), opinion)
+def _lexicon(usage: Usage, rows: np.ndarray, penalties: np.ndarray, grade: Grade) -> Lexicon:
+    order = usage.keys[rows].argsort()
+    need = usage.weight[rows].sum(1) + _USE_OF_FREQUENCY * usage.frequency[rows].sum(1)
+    return Lexicon(usage.keys[rows[order]], *share_rows(penalties[order], need[order], grade))
+
+
+def _common_lexicon(sources: Sources, judge: Judge, rows: np.ndarray) -> Lexicon:
+    usage, untuned = sources.usage, sources.untuned_judge()
+    penalties = np.empty((len(rows), len(usage.languages)), np.uint8)
+    for part, clues in sources.chunks(rows, []):
+        opinion, han = judge.opinion(clues), usage.scripts[rows[part], None] == HAN
+        if han.any():  # Tuning has words, and says nothing of single characters.
+            opinion = np.where(han, untuned.opinion(clues), opinion)
         penalties[part] = penalties_of(opinion, clues.possible)
-    common = lexicon(first, penalties, _FINE)
+    return _lexicon(usage, rows, penalties, _FINE)
 
-    judge = _tuned(untuned, sources, tuning, common)
-    penalties, surprise = np.empty((len(rest), len(usage.languages)), np.uint8), np.empty(len(rest))
-    for part, clues in sources.chunks(rest, common):
+
+def _rare_lexicon(
+    sources: Sources, judge: Judge, rows: np.ndarray, common: Lexicon, most: int
+) -> Lexicon:
+    """Of the words that their spelling alone would misjudge the most."""
+    usage = sources.usage
+    penalties, surprise = np.empty((len(rows), len(usage.languages)), np.uint8), np.empty(len(rows))
+    for part, clues in sources.chunks(rows, [common]):
         informed, guessed = judge.opinion(clues), judge.opinion(clues.unlisted())
         penalties[part] = penalties_of(informed, clues.possible)
         surprise[part] = (np.exp(informed) * (informed - guessed)).sum(1)
-    worth = use[rest] * (surprise + _WORTH_OF_SPEED)
-    kept = np.argsort(-worth, kind="stable")[: config.rare_words]
-    rare = lexicon(rest[kept], penalties[kept], _COARSE)
+    worth = usage.weight[rows].sum(1) * (surprise + _WORTH_OF_SPEED)
+    kept = np.argsort(-worth, kind="stable")[:most]
+    return _lexicon(usage, rows[kept], penalties[kept], _COARSE)
+
+
+def build_lexicons(sources: Sources, tuning: Words, config: DetectorData) -> dict[str, np.ndarray]:
+    """The two lexicons, and the judge of other words. Each stage reads the lexicons before it."""
+    rows = _by_use(sources.usage)
+    # Some rare words are always left, since a lexicon cannot be empty.
+    first, rest = map(np.sort, np.split(rows, [min(config.common_words, len(rows) // 2)]))
+    common = _common_lexicon(sources, _judge(sources, tuning, []), first)
+    judge = _judge(sources, tuning, [common])
+    rare = _rare_lexicon(sources, judge, rest, common, config.rare_words)
+    judge = _judge(sources, tuning, [common, rare])
     return common.to_arrays(COMMON) | rare.to_arrays(RARE) | judge.to_arrays()

@@ -4,6 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
+from jaxlang.data.strings import Strings
 from jaxlang.predict.evidence import NetworkEvidence
 from jaxlang.predict.lexicon import NAT
 from jaxlang.predict.results import Span
@@ -18,7 +19,7 @@ def find_spans(text: str, evidence: NetworkEvidence, ballot: Ballot) -> list[Spa
     if not located:
         return []
     starts, ends, words = zip(*located, strict=True)
-    votes, impossible = ballot.votes(evidence.penalties(words))
+    votes, impossible = ballot.votes(evidence.penalties(Strings.of(words)))
     # A last column stands for no language: it takes the words that no other can.
     costs = np.where(
         np.c_[impossible, ~impossible.all(1)], np.inf, np.pad(votes, ((0, 0), (0, 1))) / NAT

@@ -72,7 +72,7 @@ def test_recurrence(check, monkeypatch, cell, reverse, batch, folded):
 
 
 @pytest.mark.parametrize("operation", [convolution.ngram_convolution, convolution.strongest_ngrams])
-@pytest.mark.parametrize(("batch", "widths"), [(1, (3,)), (13, (1, 2, 5)), (13, (4, 3))])
+@pytest.mark.parametrize(("batch", "widths"), [(1, (3,)), (13, (1, 2, 5)), (71, (4, 3))])
 def test_convolution(check, monkeypatch, operation, batch, widths):
     monkeypatch.setattr(convolution, "_CACHED_RESPONSES", 300)
     tokens, mask = map(jnp.asarray, ragged(batch, 5))
@@ -122,12 +122,14 @@ def test_projecting_a_table_of_any_size_or_a_sequence(check, table_shape):
     check(function, table_shape, (3, 5), (5,))
 
 
-def test_map_by_length(check):
+@pytest.mark.parametrize("cut", [True, False])
+def test_map_by_length(check, monkeypatch, cut):
+    monkeypatch.setattr("jaxlang.ops.by_length._UNCUT_ROWS", 70)
     tokens, mask = map(jnp.asarray, ragged(301, 7, holes=True))
 
     def function(table):
         return map_by_length(
-            lambda x, real: jnp.where(real[..., None], table[x], 0).sum(1), tokens, mask
+            lambda x, real: jnp.where(real[..., None], table[x], 0).sum(1), tokens, mask, cut
         )
 
     check(function, (6, 3))

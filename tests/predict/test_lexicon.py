@@ -8,22 +8,26 @@ from jaxlang.config import CNNConfig, load_config
 from jaxlang.data import usage
 from jaxlang.data.detector_words import tuning_words
 from jaxlang.data.scripts import script_users
+from jaxlang.data.strings import Strings
 from jaxlang.data.tokens import located_tokens, tokenise, tokens_of
-from jaxlang.predict.clues import spelling_clues
+from jaxlang.predict.clues import longest_parts, spelling_clues
 from jaxlang.predict.codebooks import Grade, share_rows
 from jaxlang.predict.judge import Judge
-from jaxlang.predict.lexicon import Lexicon, word_keys
+from jaxlang.predict.lexicon import Lexicon
 
 
 @given(
     st.lists(
-        st.text(st.characters(exclude_categories=())) | st.text("aßİıσǅﬁ가ᅡᆨ́ー猫ｶ\n"), min_size=1
+        st.text(st.characters(exclude_categories=()))
+        | st.text("aßİıσǅﬁ가ᅡᆨ́ー猫ｶ\n\xad™´\x03 ")
+        | st.lists(st.sampled_from(["www", "a", "com", *". :/@\n", "://"])).map("".join),
+        min_size=1,
     )
 )
 def test_the_table_tokenises_as_the_rules_do(texts):
-    texts = texts + ["Plain"] * 40
+    texts = [*texts, "coŀlegi", "aͺb", "www. a.com, b.c"] + ["Plain"] * 40
     tokens, counts = tokenise(texts)
-    assert tokens == [token for text in texts for token in tokens_of(text)]
+    assert tokens.tolist() == [token for text in texts for token in tokens_of(text)]
     assert counts.tolist() == [len(tokens_of(text)) for text in texts]
 
 
@@ -36,9 +40,27 @@ def test_located_tokens_point_into_the_text_as_typed():
 
 
 def lexicon_of(words, codes, rows):
-    order = word_keys(words).argsort()
-    lexicon = Lexicon(word_keys(words)[order], np.array(codes)[order], np.array(rows, np.uint8))
+    order = Strings.of(words).keys().argsort()
+    lexicon = Lexicon(
+        Strings.of(words).keys()[order], np.array(codes)[order], np.array(rows, np.uint8)
+    )
     return Lexicon.from_arrays(lexicon.to_arrays("some"), "some")
+
+
+@given(st.lists(st.text(min_size=1)))
+def test_a_key_is_a_fixed_function_of_the_letters_wherever_they_lie(words):
+    sums = (sum(ord(c) * 0x9E3779B5 ** (i + 1) for i, c in enumerate(word)) for word in words)
+    assert Strings.of(words).keys().tolist() == [total % 2**32 >> 1 for total in sums]
+
+
+@pytest.mark.parametrize("size", [1, 2, 1000])
+def test_the_index_finds_what_a_search_does(size):
+    keys = np.random.default_rng(0).integers(1, 2**31 - 1, size + 300, np.uint32)
+    keys[-2:] = 0, 2**31 - 1
+    lexicon = Lexicon(np.sort(keys[:size]), np.zeros((size, 1), int), np.zeros((1, 1), np.uint8))
+    places, known = lexicon.find(keys)
+    np.testing.assert_array_equal(known, np.arange(len(keys)) < size)
+    np.testing.assert_array_equal(lexicon.keys[places[known]], keys[:size])
 
 
 def test_a_lexicon_survives_packing():
@@ -47,15 +69,17 @@ def test_a_lexicon_survives_packing():
     lexicon = lexicon_of(words, codes, rows)
     expected = np.column_stack([rows[codes[:, 0], :2], rows[codes[:, 1], 2]])
     for count in (5, 3000):
-        found, known = lexicon.look_up([*words[:count], "other"])
+        found, known = lexicon.look_up(Strings.of([*words[:count], "other"]))
         assert known.tolist() == [True] * count + [False]
         np.testing.assert_array_equal(found[:-1], expected[:count])
 
 
 def test_the_longest_known_ends_of_a_word():
-    lexicon = lexicon_of(["bus", "busbahn", "hof", "bahnhof"], [[0], [1], [2], [3]], np.eye(4))
-    penalties, lengths = lexicon.longest_parts(["busbahnhof", "bahnhof", "busse", "a"])
-    assert lengths.tolist() == [[7, 7], [0, 3], [3, 0], [0, 0]]
+    common = lexicon_of(["bus", "hof", "bahnhof"], [[0], [2], [3]], np.eye(4))
+    rare = lexicon_of(["busbahn", "hof", "nhof", "bus"], [[1], [1], [2], [1]], np.eye(4))
+    words = Strings.of(["busbahnhof", "bahnhof", "busse", "a"])
+    penalties, lengths = longest_parts(words, [common, rare], 4)
+    assert lengths.tolist() == [[7, 7], [0, 4], [3, 0], [0, 0]]
     assert penalties.argmax(2)[lengths > 0].tolist() == [1, 3, 2, 0]
 
 
@@ -75,7 +99,7 @@ def test_tuning_teaches_the_judge_which_source_to_trust(monkeypatch):
     monkeypatch.setattr("jaxlang.predict.judge._STEPS", 150)
     rng, users = np.random.default_rng(0), script_users(["de", "nl", "sv"])
     labels, misleading = rng.integers(0, 3, (2, 400))
-    clues = spelling_clues(["word"] * 400, lambda: np.zeros((400, 3)), users, None)
+    clues = spelling_clues(Strings.of(["word"] * 400), lambda: np.zeros((400, 3)), users, [])
     clues = clues._replace(on_web=np.eye(3)[labels], in_dictionary=np.eye(3)[misleading])
     untuned = Judge.untuned(["de", "nl", "sv"], np.zeros(3, bool))
     tuned = Judge.from_arrays(untuned.tuned(clues, labels, np.ones(400)).to_arrays())
@@ -87,7 +111,7 @@ def test_a_language_without_tuning_words_can_still_win(monkeypatch):
     monkeypatch.setattr("jaxlang.predict.judge._STEPS", 150)
     languages, labels = ["de", "nl", "ms"], np.arange(400) % 2
     clues = spelling_clues(
-        ["word"] * 400, lambda: np.zeros((400, 3)), script_users(languages), None
+        Strings.of(["word"] * 400), lambda: np.zeros((400, 3)), script_users(languages), []
     )
     untuned = Judge.untuned(languages, np.array([False, False, True]))
     tuned = untuned.tuned(clues._replace(on_web=np.eye(3)[labels]), labels, np.ones(400))
