@@ -3,6 +3,7 @@
 import argparse
 import json
 import statistics
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,10 @@ from benchmarks.timing import (
 
 
 def whole_process(word: str) -> dict[str, float]:
-    """The first run's time, which may fill the compilation cache; then the median and the peak."""
-    times, peaks = zip(*(time_command("detect", word) for _ in range(REPEATS + 1)), strict=True)
+    """The first run's time, with an empty compilation cache; then the median and the peak."""
+    with tempfile.TemporaryDirectory() as cache:
+        runs = [time_command("detect", word, JAXLANG_CACHE=cache) for _ in range(REPEATS + 1)]
+    times, peaks = zip(*runs, strict=True)
     return {
         "first_seconds": times[0],
         "seconds": statistics.median(times[1:]),
