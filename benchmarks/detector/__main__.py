@@ -89,7 +89,7 @@ def main() -> None:
         return
     rows = [
         [
-            f"`jaxlang detect {word}`",
+            f"jaxlang detect {word}",
             f"{c['first_seconds']:.2f}",
             f"{c['seconds']:.2f}",
             f"{c['megabytes']:.0f}",
