@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import regex
 
+from jaxlang.data.point_table import PointTable
 from jaxlang.data.strings import Strings
-from jaxlang.data.vocabulary import CODE_POINTS
 
 _USERS = {
     "Cyrillic": "bg mk ru uk",
@@ -48,15 +48,9 @@ def script_of(letter: str) -> int:
     return found.lastindex - 1 if found else UNSUPPORTED
 
 
-@cache
-def _known_scripts() -> np.ndarray:
-    """One more than `script_of` each code point, filled in as they turn up."""
-    return np.zeros(CODE_POINTS, np.uint8)
+_SCRIPTS_OF = PointTable(script_of, np.uint8)
 
 
 def word_scripts(words: Strings) -> np.ndarray:
     """The script of each word's first letter."""
-    initials, table = words.points[words.starts], _known_scripts()
-    for point in set(initials[table[initials] == 0].tolist()):
-        table[point] = script_of(chr(point)) + 1
-    return table[initials] - 1
+    return _SCRIPTS_OF[words.points[words.starts]]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -49,6 +50,11 @@ class Strings:
         lengths = np.fromiter(map(len, words), np.intp, len(words))
         ends = np.add.accumulate(lengths)
         return cls.within(code_points("".join(words)), ends - lengths, ends)
+
+    @classmethod
+    def end_to_end(cls, lists: Sequence[Sequence[str]]) -> tuple["Strings", np.ndarray]:
+        """The words of all the lists, and how many each has."""
+        return cls.of(list(chain(*lists))), np.array(list(map(len, lists)), int)
 
     def _ranges(self, starts: np.ndarray, ends: np.ndarray) -> "Strings":
         return Strings(self.points, self.sums, self.rescale, starts, ends)

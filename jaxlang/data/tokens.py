@@ -1,15 +1,14 @@
 """Cutting running text into the units that the detector weighs."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import chain
 
 import numpy as np
 import regex
 
+from jaxlang.data.point_table import PointTable
 from jaxlang.data.strings import Strings
 from jaxlang.data.text import words_of
-from jaxlang.data.vocabulary import CODE_POINTS, code_points
+from jaxlang.data.vocabulary import code_points
 
 # Web and mail addresses, handles and paths. Each try starts at a break, to stay linear in time.
 _ADDRESS = regex.compile(
@@ -31,7 +30,7 @@ _RAW_UNIT = regex.compile(
 # These may fuse with a neighbour, or stand alone, so a table cannot normalise them.
 _NEEDS_CONTEXT = regex.compile(rf"[{_UNSPACED}\p{{M}}\u1100-\u11ff]").search
 # What the table holds for a character that is no plain letter. A stop may be within an address.
-_UNSEEN, _SLOW, _STOP, _BREAK = range(4)
+_SLOW, _STOP, _BREAK = range(3)
 _WORTH_A_TABLE = 32
 
 
@@ -66,19 +65,11 @@ def _form_of(character: str) -> int:
     return ord(form) if len(form) == 1 and within == [f"a{form}a"] else _SLOW
 
 
-@cache
-def _known_forms() -> np.ndarray:
-    """`_form_of` each code point, filled in as they turn up."""
-    return np.zeros(CODE_POINTS, "<u4")
+_FORMS_OF = PointTable(_form_of, "<u4")
 
 
 def _forms(points: np.ndarray) -> np.ndarray:
-    table = _known_forms()
-    forms = table.take(points)
-    if not forms.all():
-        for point in np.unique(points[forms == _UNSEEN]).tolist():
-            table[point] = _form_of(chr(point))
-        forms = table.take(points)
+    forms = _FORMS_OF[points]
     stops = np.flatnonzero(forms == _STOP)
     forms[stops[points[stops + 1] != ord(" ")]] = _SLOW
     return forms
@@ -90,8 +81,7 @@ def tokenise(texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
     Texts whose letters can be normalised one by one, as most can, go through a table all at once.
     """
     if len(texts) < _WORTH_A_TABLE:
-        each = list(map(tokens_of, texts))
-        return Strings.of(list(chain(*each))), np.array(list(map(len, each)), int)
+        return Strings.end_to_end(list(map(tokens_of, texts)))
     forms = _forms(code_points(" ".join(["", *texts, ""])))
     sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + 1
     owners = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)  # Of forms[1:].

@@ -40,10 +40,7 @@ class NetworkEvidence:
                 yield piece.start(), piece.end(), word
 
     def tokenise(self, texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
-        each = [[word for _, _, word in self.located(text)] for text in texts]
-        return Strings.of([word for words in each for word in words]), np.array(
-            list(map(len, each))
-        )
+        return Strings.end_to_end([[word for _, _, word in self.located(text)] for text in texts])
 
     def penalties(self, words: Strings) -> np.ndarray:
         if not words:

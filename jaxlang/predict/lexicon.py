@@ -54,7 +54,7 @@ class Lexicon:
 
     @cached_property
     def _index(self) -> tuple[int, np.ndarray]:
-        """Where the keys with the same top bits start. Hashes are even, so each has about one."""
+        """Where the keys with the same top bits start. There is about one key for each."""
         shift = 31 - len(self.keys).bit_length()
         counts = np.bincount(self.keys >> shift, minlength=1 << 31 - shift)
         return shift, (counts.cumsum() - counts).astype(np.int32)

@@ -10,7 +10,7 @@ from jaxtyping import Array
 
 from jaxlang.ops.forms import current_form
 
-# Above this, joining the gradients costs about what the launches do, and the copies take memory.
+# A larger model is less bound by launches, and the flat copies would raise its peak memory.
 _MOST_WEIGHTS = 1 << 22
 
 Convert = Callable[[Any], Any]
