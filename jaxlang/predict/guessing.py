@@ -119,14 +119,16 @@ def fill_blanks(
     while (blanks := np.flatnonzero(tokens == BLANK)).size:
         first, ends = passage_around(bounds, blanks)
         due = np.flatnonzero(np.diff(first, prepend=-1))  # The first blank of each passage.
-        guesses = guess(parts, tokens, bounds, blanks[due])
-        for i, best, chances in zip(due, *guesses.best(count), strict=True):
-            place, following = blanks[i], blanks.take(i + 1, mode="clip")
-            if place < following <= min(place + _NEIGHBOURING, ends[i] - 1):
-                spots = place - first[i], following - first[i]
-                joint = _jointly(parts, tokens[first[i] : ends[i]], *spots, count)
-                (best,), (chances,) = joint.best(count)
-            filled[int(place)], tokens[place] = (best, chances), best[0]
+        places, gaps = blanks[due], np.diff(blanks, append=len(tokens))[due]
+        paired = (gaps <= _NEIGHBOURING) & (places + gaps < ends[due])
+        lone = places[~paired]
+        found = [(lone, guess(parts, tokens, bounds, lone))] if lone.size else []
+        for i, gap in zip(due[paired], gaps[paired], strict=True):
+            passage, spot = tokens[first[i] : ends[i]], blanks[i] - first[i]
+            found.append((blanks[i, None], _jointly(parts, passage, spot, spot + gap, count)))
+        for some, guesses in found:
+            for place, best, chances in zip(some.tolist(), *guesses.best(count), strict=True):
+                filled[place], tokens[place] = (best, chances), best[0]
     return filled
 
 
