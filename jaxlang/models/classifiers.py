@@ -19,6 +19,8 @@ Tokens = Int[Array, "batch time"]
 
 
 class Classifier(nnx.Module):
+    skips_padding = False  # Whether `pooled` spends nothing on padding, with no help.
+
     def __init__(
         self,
         encoder: ConvEncoder | RecurrentEncoder | TransformerEncoder,
@@ -45,7 +47,10 @@ class Classifier(nnx.Module):
         """Logits. A `key` turns on dropout, and makes BatchNorm use and record batch statistics."""
         mask = tokens != PAD
         encoder_key, head_key = split(key, 2)
-        x = self.pooled(tokens, mask, encoder_key)
+        if key is None:  # Dropout depends on a row's place, so only prediction may regroup rows.
+            x = map_by_length(partial(self.pooled, key=None), tokens, mask, not self.skips_padding)
+        else:
+            x = self.pooled(tokens, mask, encoder_key)
         if self.norm is not None:
             words = mask.any(1, keepdims=True)
             x = self.norm(x, use_running_average=key is None, mask=words).astype(x.dtype)
@@ -72,6 +77,7 @@ class CharCNN(Classifier):
         rate = config.dropout if config.regulariser == "dropout" else 0.0
         normalise = config.regulariser == "batch_norm"
         super().__init__(encoder, classes, config.pooling, rate, rngs, normalise, config.hidden)
+        self.skips_padding = config.depth == 1 and config.pooling == "max"
 
     def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
         if self.pooling.kind == "max":
@@ -83,6 +89,7 @@ class GRUClassifier(Classifier):
     """A GRU, or an LSTM, that reads the word in one direction or both."""
 
     encoder: RecurrentEncoder
+    skips_padding = True
 
     def __init__(
         self,
@@ -98,12 +105,6 @@ class GRUClassifier(Classifier):
         super().__init__(encoder, classes, config.pooling, config.dropout, rngs)
 
     def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
-        pooled = partial(self._pooled, key=key)
-        return (
-            map_by_length(pooled, tokens, mask, cut=False) if key is None else pooled(tokens, mask)
-        )
-
-    def _pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
         if self.pooling.kind != "last":
             return super().pooled(tokens, mask, key)
         # Each direction has seen the whole word only at its own far end.
@@ -127,8 +128,3 @@ class TransformerClassifier(Classifier):
         config.check()
         encoder = TransformerEncoder(vocabulary_size, length, config, rngs)
         super().__init__(encoder, classes, config.pooling, 0.0, rngs)
-
-    def pooled(self, tokens: Tokens, mask: Mask, key: PRNGKeyArray | None) -> Pooled:
-        pooled = partial(super().pooled, key=key)
-        # Dropout depends on a row's place in the batch, so only prediction may regroup rows.
-        return map_by_length(pooled, tokens, mask) if key is None else pooled(tokens, mask)

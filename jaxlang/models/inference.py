@@ -9,6 +9,8 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from jaxlang.ops.compiler import tuned_jit
+
 
 def classify(model: Any, tokens: Int[Array, "batch time"]) -> Float[Array, "batch classes"]:
     return model(tokens)
@@ -16,7 +18,7 @@ def classify(model: Any, tokens: Int[Array, "batch time"]) -> Float[Array, "batc
 
 @cache
 def _compiled(function: Callable[..., Any], structure: Any) -> Any:
-    return jax.jit(lambda leaves, *inputs: function(structure.unflatten(leaves), *inputs))
+    return tuned_jit(lambda leaves, *inputs: function(structure.unflatten(leaves), *inputs))
 
 
 def compile_predictor(function: Callable[..., Any], model: Any) -> partial[Any]:

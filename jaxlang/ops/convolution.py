@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float
 
 from jaxlang.ops.by_length import map_groups
 from jaxlang.ops.embedding import Lookup
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.forms import current_form, on_gpu
 from jaxlang.ops.indexing import add_rows, read_slot, take_rows
 from jaxlang.ops.pooling import masked_max, max_and_place
 from jaxlang.ops.softmax import EXCLUDED
@@ -18,6 +18,7 @@ from jaxlang.ops.softmax import EXCLUDED
 Kernels = Sequence[Float[Array, "_taps width filters"]]
 _CACHED_RESPONSES = 1 << 17
 _FEWEST_ROWS, _MOST_ROWS, _WIDE = 16, 64, 512
+_FEW_POSITIONS, _MANY_POSITIONS = 64, 1 << 15
 
 
 def ngram_convolution(
@@ -30,16 +31,24 @@ def ngram_convolution(
     if _folds(inputs):
         return _responses(*_fold(inputs, kernels, mask))
     x = jnp.where(mask[..., None], inputs.dense(), 0)
-    if current_form() == "plain":
+    # A GPU's own convolution takes more launches than a product, but copies no windows.
+    if current_form() == "plain" or (on_gpu() and mask.size >= _MANY_POSITIONS):
         layout = ("NWC", "WIO", "NWC")
         responses = [
             lax.conv_general_dilated(x, k, (1,), "SAME", None, None, layout) for k in kernels
         ]
         return jnp.concatenate(responses, axis=-1)
-    # One product, since the gradient of lax.conv is slow inside a scanned step.
-    kernel = _as_one_kernel(kernels)
-    windows = _taps(_with_margins(x, len(kernel), 0), len(kernel))
-    return jnp.concatenate(windows, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])
+    # Products, since the gradient of lax.conv is slow inside a scanned step.
+    taps, width = max(map(len, kernels)), x.shape[-1]
+    windows = jnp.concatenate(_taps(_with_margins(x, taps, 0), taps), axis=-1)
+    if current_form() == "accelerator" or mask.size > _FEW_POSITIONS:
+        return windows @ lax.collapse(_as_one_kernel(kernels), 0, 2)
+    # For a lone word, joining the kernels would take longer than using them.
+    responses = [
+        windows[..., _first_tap(k, taps) * width :][..., : len(k) * width] @ lax.collapse(k, 0, 2)
+        for k in kernels
+    ]
+    return jnp.concatenate(responses, axis=-1)
 
 
 def strongest_ngrams(
@@ -51,12 +60,17 @@ def strongest_ngrams(
     return masked_max(ngram_convolution(inputs, kernels, mask), mask)
 
 
+def _first_tap(kernel: Array, taps: int) -> int:
+    """Where a kernel starts in a window of `taps` with the same centre."""
+    return (taps - 1) // 2 - (len(kernel) - 1) // 2
+
+
 def _as_one_kernel(kernels: Kernels) -> Array:
-    """The kernels padded with zeros to the widest, their centres aligned."""
+    """The kernels padded with zeros to the widest."""
     taps = max(map(len, kernels))
     padded = []
     for kernel in kernels:
-        before = (taps - 1) // 2 - (len(kernel) - 1) // 2
+        before = _first_tap(kernel, taps)
         padded.append(jnp.pad(kernel, ((before, taps - len(kernel) - before), (0, 0), (0, 0))))
     return jnp.concatenate(padded, axis=-1)
 

@@ -11,6 +11,7 @@ from jaxlang.ops.forms import current_form
 from jaxlang.ops.real_rows import map_real_rows
 
 _ONE_HOT_LIMIT = 512
+_FEW_POSITIONS, _FEW_ROWS = 64, 512  # Below these, finding what to skip costs more than it saves.
 _SMALLEST_CHUNK, _LARGEST_CHUNK = 16, 256
 
 
@@ -63,9 +64,11 @@ class Lookup(NamedTuple):
         mask: Bool[Array, "batch time"],
     ) -> "Lookup":
         """`self.dense() @ kernel + bias`, where `mask` is true."""
+        skips = current_form() == "cpu" and mask.size > _FEW_POSITIONS
         if current_form() != "plain" and self.worth_folding():
-            return Lookup(self.table @ kernel + bias, self.tokens)
-        if current_form() != "cpu":
+            if not skips or len(self.table) <= _FEW_ROWS:
+                return Lookup(self.table @ kernel + bias, self.tokens)
+        elif not skips:
             return Lookup(self.dense() @ kernel + bias)
         if self.tokens is None:
             (rows, index), real = self.flat(), mask.ravel()
@@ -73,10 +76,11 @@ class Lookup(NamedTuple):
             # Even in a large alphabet, a batch has far fewer distinct tokens than positions.
             wanted = jnp.where(mask, self.tokens, len(self.table))
             present = jnp.zeros(len(self.table), bool).at[wanted].set(True, mode="drop")
-            distinct = jnp.flatnonzero(present, size=mask.size, fill_value=len(present))
+            most = min(mask.size, len(present))
+            distinct = jnp.flatnonzero(present, size=most, fill_value=len(present))
             rows, real = look_up(self.table, distinct), distinct < len(present)
             index = jnp.maximum(present.cumsum(dtype=jnp.int32) - 1, 0)[self.tokens]
-        chunk = min(max(mask.size // 8, _SMALLEST_CHUNK), _LARGEST_CHUNK)
+        chunk = min(max(len(rows) // 8, _SMALLEST_CHUNK), _LARGEST_CHUNK)
         return Lookup(map_real_rows(_affine, chunk, (kernel, bias), rows, None, real), index)
 
     def flat(self) -> tuple[Float[Array, "rows width"], Int[Array, "batch time"]]:

@@ -48,8 +48,9 @@ def feed_forward(
 
         found = _finished(rate, weights, hopper_feed_forward(rate, *weights[:3], rows, seeds, real))
     elif current_form() == "cpu":
-        block = partial(_block, rate)
-        return map_real_rows(block, _CHUNK, weights, rows, seeds, real).reshape(x.shape)
+        # Half of a lone word is padding, which one chunk could not skip.
+        block, chunk = partial(_block, rate), min(_CHUNK, mask.size // 2 + 1)
+        return map_real_rows(block, chunk, weights, rows, seeds, real).reshape(x.shape)
     else:
         found = _block(rate, weights, rows, seeds)
     return jnp.where(mask[..., None], found.reshape(x.shape), 0)

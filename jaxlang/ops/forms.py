@@ -29,6 +29,11 @@ def hopper_kernels(enabled: bool = True) -> AbstractContextManager[None]:
     return _kernels(enabled)
 
 
+def on_gpu() -> bool:
+    """Several CPU devices also get the accelerator form, but not the choices made for launches."""
+    return jax.default_backend() == "gpu"
+
+
 def on_one_hopper() -> bool:
     """The compiler cannot divide a kernel among devices."""
     first, *others = jax.devices()

@@ -13,6 +13,12 @@ from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from jaxlang.ops.cells import Cell, State
+from jaxlang.ops.forms import on_gpu
+
+
+def _unrolled_steps() -> int:
+    """A GPU launches kernels for a loop's counter and stacks. More steps cost compile time."""
+    return 8 if on_gpu() else 1
 
 
 def scan_cell(
@@ -22,6 +28,7 @@ def scan_cell(
     kernel: Float[Array, "width gates*width"],
     bias: Float[Array, " gates*width"],
     real: Bool[Array, "time batch 1"],
+    unroll: int = 1,
 ) -> tuple[Float[Array, "time batch width"], Any]:
     """The definition of the recurrence: its outputs, and each step's feedback and prior state."""
 
@@ -32,7 +39,7 @@ def scan_cell(
         return state, (jnp.where(real, state[0], 0), (feedback, before))
 
     zeros = (jnp.zeros((drive.shape[1], len(kernel)), kernel.dtype),) * cell.states
-    return lax.scan(step, zeros, (drive, real), reverse=reverse)[1]
+    return lax.scan(step, zeros, (drive, real), reverse=reverse, unroll=unroll)[1]
 
 
 def _advance(cell: Cell, real: Array, drive: Array, feedback: Array, state: State) -> State:
@@ -43,13 +50,13 @@ def _advance(cell: Cell, real: Array, drive: Array, feedback: Array, state: Stat
 def scanned_recurrence(
     cell: Cell, reverse: bool, drive: Array, kernel: Array, bias: Array, real: Array
 ) -> Array:
-    return scan_cell(cell, reverse, drive, kernel, bias, real)[0]
+    return _forward(cell, reverse, drive, kernel, bias, real)[0]
 
 
 def _forward(
     cell: Cell, reverse: bool, drive: Array, kernel: Array, bias: Array, real: Array
 ) -> Any:
-    outputs, history = scan_cell(cell, reverse, drive, kernel, bias, real)
+    outputs, history = scan_cell(cell, reverse, drive, kernel, bias, real, _unrolled_steps())
     return outputs, (drive, kernel, real, history)
 
 
@@ -66,7 +73,8 @@ def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[
 
     zeros = tuple(jnp.zeros_like(part[0]) for part in states)
     inputs = real, d_outputs, drive, feedbacks, states
-    d_drive, d_feedbacks = lax.scan(step, zeros, inputs, reverse=not reverse)[1]
+    unroll = _unrolled_steps()
+    d_drive, d_feedbacks = lax.scan(step, zeros, inputs, reverse=not reverse, unroll=unroll)[1]
     return d_drive, jnp.einsum("tbw,tbg->wg", states[0], d_feedbacks), d_feedbacks.sum((0, 1)), None
 
 

@@ -12,6 +12,7 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from jaxlang.models.saved import named_weights, with_weights
+from jaxlang.ops.compiler import tuned_jit
 from jaxlang.ops.dropout import fold_in
 from jaxlang.tasks import Task
 from jaxlang.training.devices import Placement, compute_dtype
@@ -47,8 +48,8 @@ class Stepper:
         self.resident = self.placement.replicate(task.resident)
         self._initial = jax.jit(self._initial_state)
         everywhere = self.placement.everywhere
-        self.scan = jax.jit(self._scan, donate_argnums=0, out_shardings=everywhere)
-        self._scan_together = jax.jit(self._vmapped, donate_argnums=0, out_shardings=everywhere)
+        self.scan = tuned_jit(self._scan, donate_argnums=0, out_shardings=everywhere)
+        self._scan_together = tuned_jit(self._vmapped, donate_argnums=0, out_shardings=everywhere)
 
     def _initial_state(self, key: Array) -> TrainState:
         model = self.task.new_model(key)

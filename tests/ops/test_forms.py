@@ -61,20 +61,21 @@ def test_a_jitted_function_is_traced_again_in_the_plain_form():
 def test_recurrence(check, monkeypatch, cell, reverse, batch, folded):
     monkeypatch.setattr("jaxlang.ops.tiled_recurrence._WIDE", 9 if folded else 1)
     monkeypatch.setattr("jaxlang.ops.tiled_recurrence._RUN_ROWS", 1 if batch == 37 else 100)
-    tokens, mask = ragged(batch, 7, holes=True)
+    tokens, mask = ragged(batch, 19, holes=True)  # Two unrolled runs, and a remainder.
     gates = CELLS[cell].gates * 5
 
     def function(table, kernel, bias):
         drive = Lookup(table, jnp.asarray(tokens) if folded else None)
         return recurrence(CELLS[cell], drive, kernel, bias, jnp.asarray(mask), reverse=reverse)
 
-    check(function, (6, gates) if folded else (batch, 7, gates), (5, gates), (gates,))
+    check(function, (6, gates) if folded else (batch, 19, gates), (5, gates), (gates,))
 
 
 @pytest.mark.parametrize("operation", [convolution.ngram_convolution, convolution.strongest_ngrams])
-@pytest.mark.parametrize(("batch", "widths"), [(1, (3,)), (13, (1, 2, 5)), (71, (4, 3))])
+@pytest.mark.parametrize(("batch", "widths"), [(1, (3, 2, 6)), (13, (1, 2, 5)), (71, (4, 3))])
 def test_convolution(check, monkeypatch, operation, batch, widths):
     monkeypatch.setattr(convolution, "_CACHED_RESPONSES", 300)
+    monkeypatch.setattr(convolution, "_MANY_POSITIONS", 300)
     tokens, mask = map(jnp.asarray, ragged(batch, 5))
 
     def function(table, *kernels):
@@ -110,8 +111,13 @@ def test_cross_entropy(check, rows, share):
     check(function, (rows, 5), (13, 5), (13,))
 
 
-@pytest.mark.parametrize("table_shape", [(6, 3), (200, 3), (9, 7, 3)])
-def test_projecting_a_table_of_any_size_or_a_sequence(check, table_shape):
+@pytest.mark.parametrize("table_shape", [(6, 3), (40, 3), (200, 3), (9, 7, 3)])
+@pytest.mark.parametrize("few_positions", [10, 100])
+def test_projecting_a_table_of_any_size_or_a_sequence(
+    check, monkeypatch, table_shape, few_positions
+):
+    monkeypatch.setattr("jaxlang.ops.embedding._FEW_ROWS", 10)
+    monkeypatch.setattr("jaxlang.ops.embedding._FEW_POSITIONS", few_positions)
     tokens = jnp.asarray(np.random.default_rng(0).integers(0, table_shape[0], (9, 7)))
     mask = jnp.asarray(ragged(9, 7, holes=True)[1])
 
