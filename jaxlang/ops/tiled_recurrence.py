@@ -14,11 +14,11 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxlang.ops.cells import Cell
+from jaxlang.ops.cells import Cell, State
 from jaxlang.ops.indexing import add_rows, read_slot, set_rows, take_rows, write_slot
 
 _WIDE = 256
-_RUN_ROWS = 128
+_RUN_ROWS = 512
 
 
 class _Tiles(NamedTuple):
@@ -35,9 +35,9 @@ def _group_size(batch: int, width: int) -> int:
     return -(-batch // groups)
 
 
-def _run_length(rows: int) -> int:
+def _run_length(tiles: int, rows: int) -> int:
     """Tiles that add to the kernel's gradient together: the sum costs as much as a thin product."""
-    return max(_RUN_ROWS // rows, 1)
+    return min(max(_RUN_ROWS // rows, 1), tiles)
 
 
 def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles, Array]:
@@ -55,10 +55,15 @@ def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles,
     real = tiled(mask)
     targets = jnp.where(real, tiled(jnp.arange(mask.size).reshape(mask.shape)), mask.size)
     needed = real.any(1)
-    slots = len(real) + -len(real) % _run_length(rows)
+    slots = len(real) + -len(real) % _run_length(*real.shape)
     visits, count = jnp.flatnonzero(needed, size=slots), needed.sum(dtype=jnp.int32)
     starts_group = jnp.diff(visits // time, prepend=-1) != 0
     return _Tiles(tiled(index)[visits], targets[visits], real[visits, :, None], starts_group), count
+
+
+def _gate_rows(cell: Cell, tile: _Tiles) -> list[Array]:
+    """Where each gate's drive is, once the table is viewed with a row for each gate."""
+    return [tile.sources * cell.gates + gate for gate in range(cell.gates)]
 
 
 def _forward(
@@ -66,13 +71,13 @@ def _forward(
 ) -> tuple[Array, Any]:
     width = len(kernel)
     tiles, count = _plan(index, mask, width, reverse)
-    tables = cell.split(table)
+    table = table.reshape(-1, width)
 
     def visit(slot: Array, carry: Any) -> Any:
         state, outputs, history = carry
         tile = read_slot(tiles, slot)
         state = tuple(jnp.where(tile.starts_group, 0, part) for part in state)
-        drive = [take_rows(gate, tile.sources) for gate in tables]
+        drive = [take_rows(table, rows) for rows in _gate_rows(cell, tile)]
         feedback = cell.split(state[0] @ kernel + bias)
         history = write_slot(history, slot, (feedback, state))
         state = cell.step(tile.real, drive, feedback, state)
@@ -85,33 +90,28 @@ def _forward(
         ([stack] * cell.gates, (stack,) * cell.states),
     )
     _, outputs, history = lax.fori_loop(0, count, visit, start)
-    return outputs.reshape(*mask.shape, width), (tiles, count, tables, kernel, history)
+    return outputs.reshape(*mask.shape, width), (tiles, count, table, kernel, history)
 
 
 def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[Array | None, ...]:
-    tiles, count, tables, kernel, history = saved
+    tiles, count, table, kernel, history = saved
     d_outputs = d_outputs.reshape(-1, len(kernel))
-    # Joining the gates costs a copy, which one wide product repays only in a wide layer.
-    joins = len(kernel) >= _WIDE
-    transposed = [kernel.T] if joins else [gate.T for gate in cell.split(kernel)]
-    run = _run_length(tiles.real.shape[1])
+    transposed, run = kernel.T, _run_length(*tiles.sources.shape)
 
-    def visit(slot: Array, d_state: Any, d_tables: Any) -> Any:
+    def visit(slot: Array, d_state: State, d_table: Array) -> tuple[State, Array, Array]:
         tile, (feedback, state) = read_slot((tiles, history), slot)
-        drive = [take_rows(gate, tile.sources) for gate in tables]
+        drive = [take_rows(table, rows) for rows in _gate_rows(cell, tile)]
         d_output = jnp.where(tile.real, take_rows(d_outputs, tile.targets), 0)
         _, pull_back = jax.vjp(partial(cell.step, tile.real), drive, feedback, state)
-        d_drive, d_feedback, d_state = pull_back((d_state[0] + d_output, *d_state[1:]))
-        d_feedback = [jnp.hstack(lax.optimization_barrier(d_feedback))] if joins else d_feedback
-        d_state = (sum(map(jnp.matmul, d_feedback, transposed), d_state[0]), *d_state[1:])
-        return (
-            tuple(jnp.where(tile.starts_group, 0, part) for part in d_state),
-            jax.tree.map(lambda d, rows: add_rows(d, tile.sources, rows), d_tables, d_drive),
-            d_feedback,
-        )
+        d_drive, d_gates, d_state = pull_back((d_state[0] + d_output, *d_state[1:]))
+        for rows, d_gate in zip(_gate_rows(cell, tile), d_drive, strict=True):
+            d_table = add_rows(d_table, rows, d_gate)
+        d_feedback = jnp.hstack(lax.optimization_barrier(d_gates))
+        d_state = (d_state[0] + d_feedback @ transposed, *d_state[1:])
+        return tuple(jnp.where(tile.starts_group, 0, part) for part in d_state), d_table, d_feedback
 
     def visit_run(visited: Array, carry: Any) -> Any:
-        d_state, d_tables, d_kernels, d_biases = carry
+        d_state, d_table, d_kernel, d_bias = carry
         first = ((count - 1) // run - visited) * run
         last = jnp.minimum(count - first, run) - 1
 
@@ -119,33 +119,21 @@ def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[
             *onward, d_feedback = visit(first + last - i, *carry[:2])
             return *onward, write_slot(carry[2], last - i, d_feedback)
 
-        if run == 1:
-            d_state, d_tables, kept = visit(first, d_state, d_tables)
-        else:
-            kept = [jnp.zeros((run, len(d_state[0]), len(t)), kernel.dtype) for t in transposed]
-            start = d_state, d_tables, kept
-            d_state, d_tables, kept = lax.fori_loop(0, last + 1, visit_and_keep, start)
-            kept = [lax.collapse(gate, 0, 2) for gate in kept]
+        start = d_state, d_table, jnp.zeros((run, len(d_state[0]), len(transposed)), kernel.dtype)
+        d_state, d_table, kept = lax.fori_loop(0, last + 1, visit_and_keep, start)
         inputs = lax.dynamic_slice_in_dim(history[1][0], first, run, allow_negative_indices=False)
         inputs = lax.optimization_barrier(lax.collapse(inputs, 0, 2).T)
-        return (
-            d_state,
-            d_tables,
-            jax.tree.map(lambda d, gate: d + (inputs @ gate).astype(d.dtype), d_kernels, kept),
-            jax.tree.map(lambda d, gate: d + gate.astype(d.dtype), d_biases, kept),
-        )
+        d_feedback = lax.collapse(kept, 0, 2)
+        d_kernel += (inputs @ d_feedback).astype(jnp.float32)
+        return d_state, d_table, d_kernel, d_bias + d_feedback.sum(0, dtype=jnp.float32)
 
-    state = read_slot(history[1], 0)
-    zeros = partial(jnp.zeros, dtype=jnp.float32)
-    totals = (
-        [zeros(table.shape) for table in tables],
-        [zeros(part.shape[::-1]) for part in transposed],
-        [zeros((run * len(state[0]), len(part))) for part in transposed],
-    )
-    start = jax.tree.map(jnp.zeros_like, state), *totals
-    _, *totals = lax.fori_loop(0, -(-count // run), visit_run, start)
-    d_table, d_kernel, d_bias = (jnp.hstack(gates).astype(kernel.dtype) for gates in totals)
-    return d_table, None, d_kernel, d_bias.sum(0), None
+    d_state = jax.tree.map(jnp.zeros_like, read_slot(history[1], 0))
+    totals = [
+        jnp.zeros(shape, jnp.float32) for shape in (table.shape, kernel.shape, len(transposed))
+    ]
+    _, *totals = lax.fori_loop(0, -(-count // run), visit_run, (d_state, *totals))
+    d_table, d_kernel, d_bias = (total.astype(kernel.dtype) for total in totals)
+    return d_table.reshape(-1, len(d_bias)), None, d_kernel, d_bias, None
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))

@@ -59,7 +59,6 @@ def test_a_jitted_function_is_traced_again_in_the_plain_form():
     ],
 )
 def test_recurrence(check, monkeypatch, cell, reverse, batch, folded):
-    monkeypatch.setattr("jaxlang.ops.tiled_recurrence._WIDE", 9 if folded else 1)
     monkeypatch.setattr("jaxlang.ops.tiled_recurrence._RUN_ROWS", 1 if batch == 37 else 100)
     tokens, mask = ragged(batch, 19, holes=True)  # Two unrolled runs, and a remainder.
     gates = CELLS[cell].gates * 5
