@@ -86,3 +86,11 @@ def test_last_pooling_lets_a_backward_reader_see_the_whole_word():
     model = random_model(RecurrentConfig(**RNN, direction="backward", pooling="last"))
     logits = predict(model, np.array([[2, 7, 8, 3], [2, 9, 8, 3]]))
     assert not np.allclose(logits[0], logits[1], atol=1e-4)
+
+
+@pytest.mark.parametrize("config", [CONFIGS[1], TransformerConfig(depth=1, feed_forward=12)])
+def test_a_word_in_a_padded_batch_gets_the_same_bits_whatever_its_company(config):
+    rng, model = np.random.default_rng(0), random_model(config)
+    words = rng.integers(4, 12, (256, 22)) * (np.arange(22) < rng.integers(3, 23, (256, 1)))
+    alone = [predict(model, np.pad(word[None], ((0, 255), (0, 0))))[0] for word in words[:64]]
+    np.testing.assert_array_equal(alone, predict(model, words)[:64])
