@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 CONFIG ?= configs/cnn.py
 BIN := .venv/bin
 
@@ -17,13 +17,14 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n 2
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(if $(shell $(PYTHON) -V 2>/dev/null),,$(error $(PYTHON) is missing: install Python $(shell cat $<), as with `uv python install $(shell cat $<)`))
+	$(PYTHON) -m venv --clear .venv
 
-.venv/installed: pyproject.toml | $(BIN)/python
+.venv/installed: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/pip install -q -e ".$(CUDA)"
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
+.venv/installed-dev: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@

@@ -5,7 +5,7 @@ import os
 import runpy
 import traceback
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from jaxlang.config import models
 from jaxlang.config.data import CharacterData, CorpusData, DetectorData, WordData
@@ -13,13 +13,9 @@ from jaxlang.config.fields import Section, count
 from jaxlang.config.training import TrainConfig
 from jaxlang.errors import JaxlangError
 
-T = TypeVar("T")
-Data = TypeVar("Data", bound=Section)
-Model = TypeVar("Model", bound=Section)
-
 
 @dataclasses.dataclass(slots=True)
-class Config(Section, Generic[Data, Model]):
+class Config[Data: Section, Model: Section](Section):
     """The class of `data` chooses the task, and the class of `model` the architecture."""
 
     kind = "experiment"
@@ -60,7 +56,9 @@ def shipped_configs(subfolder: str = "") -> dict[str, Path]:
     return {path.stem: path for path in sorted((folder / subfolder).glob("*.py"))}
 
 
-def from_python_file(source: str | os.PathLike[str], shipped: dict[str, Path], kind: type[T]) -> T:
+def from_python_file[T](
+    source: str | os.PathLike[str], shipped: dict[str, Path], kind: type[T]
+) -> T:
     noun, path = kind.__name__.lower(), shipped.get(os.fspath(source), Path(source))
     if not path.is_file():
         raise JaxlangError(f"{source}: no such {noun} file; shipped: {', '.join(shipped)}")

@@ -3,14 +3,12 @@
 import dataclasses
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from jaxlang.errors import JaxlangError
 
-T = TypeVar("T")
 
-
-def _ruled(default: T, allows: Callable[[Any], bool], wanted: str) -> T:
+def _ruled[T](default: T, allows: Callable[[Any], bool], wanted: str) -> T:
     return dataclasses.field(default=default, metadata={"allows": allows, "wanted": wanted})
 
 

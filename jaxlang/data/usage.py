@@ -170,7 +170,7 @@ def read_usage(config: DetectorData) -> Usage:
         web, graded["web", column] = _graded(
             _entries(lists.get(language), config.encoding), scripts
         )
-        assumed = np.array(_RARE_WORD_BIAS * _WEB_FREQUENCY[short_list[column]])
+        assumed = np.array(_RARE_WORD_BIAS * _WEB_FREQUENCY[bool(short_list[column])])
         listed = set(tokens)
         add_unlisted(column, web[[w not in listed for w in web]], float(chance_of_meeting(assumed)))
 

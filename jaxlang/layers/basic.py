@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 from flax import nnx
 from jaxtyping import Array
-
-Module = TypeVar("Module", bound=nnx.Module)
 
 
 def uniform(rngs: nnx.Rngs, shape: tuple[int, ...], fan_in: int) -> nnx.Param[Array]:
@@ -29,6 +27,6 @@ def batch_norm(width: int, rngs: nnx.Rngs) -> nnx.BatchNorm:
     return nnx.BatchNorm(width, momentum=0.9, epsilon=1e-5, use_fast_variance=False, rngs=rngs)
 
 
-def rematerialised(layer: Module, enabled: bool) -> Callable[..., Any]:
+def rematerialised[Module: nnx.Module](layer: Module, enabled: bool) -> Callable[..., Any]:
     """`layer`, recomputed in the backward pass instead of keeping its activations."""
     return jax.checkpoint(layer) if enabled else layer  # type: ignore[arg-type, return-value]

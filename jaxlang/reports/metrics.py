@@ -36,7 +36,7 @@ def classification_report(
 
     def confused(actual: int, guess: int) -> dict[str, Any]:
         rows = np.flatnonzero((truth == actual) & (predicted == guess))
-        examples = [words[row] for row in rows[:: -(-len(rows) // _EXAMPLES)]]
+        examples = [words[row] for row in rows[:: -(-len(rows) // _EXAMPLES)].tolist()]
         pair = {"label": labels[actual], "predicted": labels[guess]}
         return pair | {"count": len(rows), "examples": examples}
 

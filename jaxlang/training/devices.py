@@ -4,7 +4,7 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,8 +14,6 @@ from jax.typing import DTypeLike
 
 from jaxlang.config import Config
 from jaxlang.errors import JaxlangError
-
-T = TypeVar("T")
 
 
 class Placement:
@@ -46,7 +44,7 @@ class Placement:
         return jax.make_array_from_process_local_data(self._by_example, own_batches)
 
 
-def local_copy(replicated: T) -> T:
+def local_copy[T](replicated: T) -> T:
     return jax.tree.map(lambda array: array.addressable_data(0), replicated)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -10,14 +10,12 @@ from jax.experimental import multihost_utils
 
 from jaxlang.errors import JaxlangError
 
-T = TypeVar("T")
-
 
 def is_leader() -> bool:
     return jax.process_index() == 0
 
 
-def from_leader(arrays: T) -> T:
+def from_leader[T](arrays: T) -> T:
     return arrays if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(arrays)
 
 
@@ -27,7 +25,7 @@ def anywhere(flag: bool) -> bool:
     return bool(multihost_utils.process_allgather(np.int32(flag)).any())
 
 
-def on_leader(action: Callable[[], T]) -> T:
+def on_leader[T](action: Callable[[], T]) -> T:
     """Only the leader acts, and every process gets its JSON result or its error."""
     if jax.process_count() == 1:
         return action()

@@ -25,8 +25,7 @@ def swizzled(shape: tuple[int, ...], span: int = 64) -> Any:
 
 def load(source: Any) -> Any:
     """From global memory straight to registers."""
-    index = [()] if jax.__version_info__ < (0, 11) else []
-    return plgpu.load(source, *index, optimized=False)
+    return plgpu.load(source, optimized=False)
 
 
 def pull_back(function: Callable[..., Any], primals: Sequence[Any], cotangents: Any) -> Any:
