@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import time_command
-from jaxlang.data.sources import corpus_files, read_blocks
+from jaxlang.data.corpus.sources import corpus_files, read_blocks
 from jaxlang.data.vocabulary import CODE_POINTS, code_points
 
 

@@ -14,11 +14,11 @@ import numpy as np
 import optax
 
 from benchmarks.timing import markdown_table, time_calls
-from jaxlang.ops import forms, hopper_kernels, plain_forms
-from jaxlang.ops.cells import CELLS
+from jaxlang.ops import dispatch, hopper_kernels, plain_forms
 from jaxlang.ops.embedding import Lookup
-from jaxlang.ops.feed_forward import FeedForwardWeights, feed_forward
-from jaxlang.ops.recurrence import recurrence
+from jaxlang.ops.feed_forward.api import FeedForwardWeights, feed_forward
+from jaxlang.ops.recurrence.api import recurrence
+from jaxlang.ops.recurrence.cells import CELLS
 
 TOLERANCE = 0.02
 
@@ -97,7 +97,7 @@ def compare(cases: list[Case], seconds: float = 1.0) -> bool:
 
 
 def main() -> None:
-    if not forms.on_one_hopper():
+    if not dispatch.on_one_hopper():
         raise SystemExit("error: the kernels need one Hopper GPU, such as an H100")
     recurrences = [
         *(("gru", False, batch, 22, 128) for batch in (64, 4096)),

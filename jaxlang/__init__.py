@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from jaxlang.errors import JaxlangError
 
 if TYPE_CHECKING:
+    from jaxlang.chinese.api import CharPredictor
     from jaxlang.comparison import compare
     from jaxlang.config import load_config
-    from jaxlang.predict.characters import CharPredictor
-    from jaxlang.predict.detector import LanguageDetector
-    from jaxlang.predict.results import Candidate, Span, Typo
+    from jaxlang.detector.api import LanguageDetector
+    from jaxlang.predictions import Candidate, Span, Typo
     from jaxlang.runs import evaluate, train
 
 __all__ = [
@@ -31,11 +31,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Candidate": "jaxlang.predict.results",
-    "CharPredictor": "jaxlang.predict.characters",
-    "LanguageDetector": "jaxlang.predict.detector",
-    "Span": "jaxlang.predict.results",
-    "Typo": "jaxlang.predict.results",
+    "Candidate": "jaxlang.predictions",
+    "CharPredictor": "jaxlang.chinese.api",
+    "LanguageDetector": "jaxlang.detector.api",
+    "Span": "jaxlang.predictions",
+    "Typo": "jaxlang.predictions",
     "compare": "jaxlang.comparison",
     "evaluate": "jaxlang.runs",
     "load_config": "jaxlang.config",

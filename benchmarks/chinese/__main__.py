@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.chinese import scores
 from benchmarks.timing import describe_machine, in_own_process, markdown_table, time_command
 from jaxlang import CharPredictor
-from jaxlang.data.corrections import Correction
+from jaxlang.chinese.build.corrections import Correction
 from jaxlang.pretrained import SHIPPED
 
 LONG_TEXT = 2_048

@@ -6,8 +6,8 @@ from pathlib import Path
 import pypinyin
 
 from jaxlang import CharPredictor, JaxlangError
-from jaxlang.data.chinese import HAN
-from jaxlang.data.corrections import Correction
+from jaxlang.chinese.build.corrections import Correction
+from jaxlang.data.corpus.normalise import HAN
 
 _CLAUSE = re.compile(r"[\u4e00-\u9fff]+")
 

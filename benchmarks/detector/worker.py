@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks.detector.sets import Labelled, distinct_words, load_sets
 from benchmarks.detector.systems import SYSTEMS
-from jaxlang.data.tokens import tokenise
-from jaxlang.predict.detector import SHIPPED, LanguageDetector
-from jaxlang.predict.evidence import evidence_from
+from jaxlang.detector.api import SHIPPED, LanguageDetector
+from jaxlang.detector.scorer import evidence_from
+from jaxlang.detector.tokeniser import tokenise
 from jaxlang.weights import ModelFile
 
 ROUNDS, SINGLE_CALLS = 5, 5_000

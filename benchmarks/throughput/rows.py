@@ -49,7 +49,7 @@ def stand_in_corpus() -> Path:
     """Chinese words drawn by their real frequencies: a real vocabulary with no download."""
     path = cache_folder("benchmarks") / "chinese-words.txt"
     if not path.exists():
-        from jaxlang.data.wordlists import read_list
+        from jaxlang.data.words.wordlists import read_list
 
         words, frequencies = map(np.array, zip(*read_list("zh", "large").items(), strict=True))
         lines = np.random.default_rng(0).choice(

@@ -18,7 +18,7 @@ from jaxlang.cli.overrides import with_overrides
 from jaxlang.config import TrainConfig, load_config
 from jaxlang.data.order import shuffled
 from jaxlang.data.vocabulary import Vocabulary
-from jaxlang.data.words import load_words
+from jaxlang.data.words.datasets import load_words
 
 
 def learning_rate(config: TrainConfig, step: int) -> float:

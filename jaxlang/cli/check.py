@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
+from jaxlang.arguments import check_probability, in_chunks
 from jaxlang.cli import streams
 from jaxlang.data.lines import check_encoding, open_file, read_lines
 from jaxlang.errors import JaxlangError
 from jaxlang.files import replacing
-from jaxlang.predict.arguments import check_probability, in_chunks
 
 if TYPE_CHECKING:
-    from jaxlang.predict.results import Typo
+    from jaxlang.predictions import Typo
 
 _EXCERPT = 20
 _BATCH_CHARACTERS = 1 << 13
@@ -91,7 +91,7 @@ def _sources(names: list[str]) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def _checked(arguments: argparse.Namespace) -> Iterator[_Line]:
-    from jaxlang.predict.characters import apply_typos
+    from jaxlang.chinese.api import apply_typos
 
     chinese, protected = streams.load_chinese(arguments), _protected(arguments)
     for name, file in _sources(arguments.files or ["-"]):

@@ -10,7 +10,7 @@ from jaxlang.cli.runtime import set_up_prediction
 from jaxlang.cli.streams import CONTROLS, add_text_arguments, text_batches, write_lines
 
 if TYPE_CHECKING:
-    from jaxlang.predict.results import Candidate
+    from jaxlang.predictions import Candidate
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -78,8 +78,8 @@ def _json_row(text: str, found: list["Candidate"], top_k: int) -> str:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from jaxlang.predict.arguments import check_probability
-    from jaxlang.predict.detector import SHIPPED, LanguageDetector
+    from jaxlang.arguments import check_probability
+    from jaxlang.detector.api import SHIPPED, LanguageDetector
 
     check_probability("the minimum confidence", arguments.min_confidence)
     set_up_prediction()

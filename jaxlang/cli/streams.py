@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jaxlang.arguments import in_chunks
 from jaxlang.cli.runtime import set_up_prediction
 from jaxlang.data.lines import open_file, read_lines
 from jaxlang.errors import JaxlangError
-from jaxlang.predict.arguments import in_chunks
 
 if TYPE_CHECKING:
-    from jaxlang.predict.characters import CharPredictor
-    from jaxlang.predict.results import Candidate
+    from jaxlang.chinese.api import CharPredictor
+    from jaxlang.predictions import Candidate
 
 CONTROLS = dict.fromkeys([*range(32), *range(127, 160), 0x2028, 0x2029], " ")
 _BATCH_CHARACTERS = 1 << 16
@@ -37,7 +37,7 @@ def add_candidate_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def load_chinese(arguments: argparse.Namespace) -> "CharPredictor":
-    from jaxlang.predict.characters import SHIPPED, CharPredictor
+    from jaxlang.chinese.api import SHIPPED, CharPredictor
 
     set_up_prediction()
     return CharPredictor.load(arguments.model or SHIPPED)

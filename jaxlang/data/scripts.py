@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from jaxlang.data.point_table import PointTable
-from jaxlang.data.strings import Strings
+from jaxlang.detector.strings import Strings
 
 _USERS = {
     "Cyrillic": "bg mk ru uk",

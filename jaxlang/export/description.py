@@ -4,7 +4,7 @@ import unicodedata
 from typing import Any
 
 from jaxlang.config import CorpusData, to_dict
-from jaxlang.data.chinese import normalise_chinese
+from jaxlang.data.corpus.normalise import normalise_chinese
 from jaxlang.data.text import normalise_word
 from jaxlang.data.vocabulary import CODE_POINTS, UNK
 from jaxlang.export.network import Network

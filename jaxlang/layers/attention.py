@@ -5,7 +5,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from jaxlang.layers.basic import linear
-from jaxlang.ops.dropout import dropout
+from jaxlang.ops.random import dropout
 from jaxlang.ops.softmax import masked_softmax
 
 

@@ -8,7 +8,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from jaxlang.config import CNNConfig
 from jaxlang.layers.basic import uniform
 from jaxlang.layers.embedding import Embedding
-from jaxlang.ops.convolution import ngram_convolution, strongest_ngrams
+from jaxlang.ops.convolution.api import ngram_convolution, strongest_ngrams
 from jaxlang.ops.embedding import Lookup
 
 

@@ -8,10 +8,10 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from jaxlang.config import RecurrentConfig
 from jaxlang.layers.basic import rematerialised, uniform
 from jaxlang.layers.embedding import Embedding
-from jaxlang.ops.cells import CELLS
-from jaxlang.ops.dropout import dropout, split
 from jaxlang.ops.embedding import Lookup
-from jaxlang.ops.recurrence import recurrence
+from jaxlang.ops.random import dropout, split
+from jaxlang.ops.recurrence.api import recurrence
+from jaxlang.ops.recurrence.cells import CELLS
 
 States = Float[Array, "batch time width"]
 

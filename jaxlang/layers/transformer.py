@@ -9,8 +9,8 @@ from jaxlang.config import TransformerConfig
 from jaxlang.layers.attention import SelfAttention
 from jaxlang.layers.basic import layer_norm, linear, rematerialised
 from jaxlang.layers.embedding import Embedding
-from jaxlang.ops.dropout import dropout, split
-from jaxlang.ops.feed_forward import FeedForwardWeights, feed_forward
+from jaxlang.ops.feed_forward.api import FeedForwardWeights, feed_forward
+from jaxlang.ops.random import dropout, split
 
 
 def sinusoids(length: int, width: int) -> Float[Array, "length width"]:

@@ -13,7 +13,7 @@ from jaxlang.layers.pooling import Mask, Pooled, Pooling, last_pool
 from jaxlang.layers.recurrent import RecurrentEncoder
 from jaxlang.layers.transformer import TransformerEncoder
 from jaxlang.ops.by_length import map_by_length
-from jaxlang.ops.dropout import dropout, split
+from jaxlang.ops.random import dropout, split
 
 Tokens = Int[Array, "batch time"]
 

@@ -13,7 +13,7 @@ from jaxlang.layers.output import CharacterSoftmax
 from jaxlang.layers.pooling import at_position
 from jaxlang.layers.recurrent import RecurrentEncoder
 from jaxlang.layers.transformer import TransformerEncoder
-from jaxlang.ops.dropout import dropout, split
+from jaxlang.ops.random import dropout, split
 
 Tokens = Int[Array, "batch time"]
 Blanks = Int[Array, "batch *each"]

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.dispatch import current_form
 from jaxlang.ops.indexing import take_rows
 
 _ROWS, _UNCUT_ROWS = 64, 512

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.dispatch import current_form
 from jaxlang.ops.indexing import add_rows, set_rows, take_rows
 from jaxlang.ops.real_rows import fold_chunks
 

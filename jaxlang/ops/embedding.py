@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.dispatch import current_form
 from jaxlang.ops.real_rows import map_real_rows
 
 _ONE_HOT_LIMIT = 512

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.dispatch import current_form
 from jaxlang.ops.indexing import set_rows
 from jaxlang.ops.softmax import EXCLUDED
 

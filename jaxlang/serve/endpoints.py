@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from jaxlang.chinese.api import CharPredictor, apply_typos
+from jaxlang.chinese.pinyin import MAX_PINYIN
+from jaxlang.detector.api import LanguageDetector
 from jaxlang.errors import JaxlangError
-from jaxlang.predict.characters import CharPredictor, apply_typos
-from jaxlang.predict.detector import LanguageDetector
-from jaxlang.predict.pinyin import MAX_PINYIN
 
 Schema = dict[str, Any]
 MAX_BODY = 1_000_000

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from jaxlang.chinese.api import CharPredictor
 from jaxlang.config import CorpusData
+from jaxlang.detector.api import LanguageDetector
 from jaxlang.errors import JaxlangError
-from jaxlang.predict.characters import CharPredictor
-from jaxlang.predict.detector import LanguageDetector
 from jaxlang.pretrained import SHIPPED, model_name, model_path
 from jaxlang.serve.batching import Batcher
 from jaxlang.weights import ModelFile

@@ -1,11 +1,11 @@
 """A task owns its data, its loss and its metrics."""
 
+from jaxlang.chinese.build.task import CharacterTask
 from jaxlang.config import CharacterData, Config, CorpusData, DetectorData
-from jaxlang.tasks.characters import CharacterTask
+from jaxlang.detector.build.task import DetectorTask
 from jaxlang.tasks.cloze import ClozeTask
-from jaxlang.tasks.detector import DetectorTask
-from jaxlang.tasks.interface import Task
 from jaxlang.tasks.language import LanguageTask
+from jaxlang.training.task import Task
 
 
 def task_class(config: Config) -> type[Task]:

@@ -9,17 +9,17 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxlang.config import Config
-from jaxlang.data.chinese import passages_of
-from jaxlang.data.corpus import Corpus, load_corpus
+from jaxlang.data.corpus.encoded import Corpus, load_corpus
+from jaxlang.data.corpus.normalise import passages_of
+from jaxlang.data.corpus.sources import read_blocks
+from jaxlang.data.corpus.windows import Windows
 from jaxlang.data.order import shuffled
-from jaxlang.data.sources import read_blocks
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
-from jaxlang.data.windows import Windows
 from jaxlang.errors import JaxlangError
 from jaxlang.models.inference import rate
-from jaxlang.ops.dropout import chance, fold_in, row_seeds
-from jaxlang.tasks.cloze_scores import ScoredText
-from jaxlang.tasks.interface import Task
+from jaxlang.ops.random import chance, fold_in, row_seeds
+from jaxlang.tasks.cloze_metrics import ScoredText
+from jaxlang.training.task import Task
 from jaxlang.weights import ModelFile
 
 HELD_OUT_CHARACTERS = 20_000

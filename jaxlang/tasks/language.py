@@ -15,13 +15,13 @@ from jaxlang.data.order import shuffled
 from jaxlang.data.tables import read_labelled
 from jaxlang.data.text import normalise_word
 from jaxlang.data.vocabulary import END, PAD, START, Vocabulary
-from jaxlang.data.wordlists import number_strings
-from jaxlang.data.words import WordSplits, load_words
+from jaxlang.data.words.datasets import WordSplits, load_words
+from jaxlang.data.words.wordlists import number_strings
 from jaxlang.errors import JaxlangError
 from jaxlang.models.inference import classify, compile_predictor, in_batches, rate
-from jaxlang.ops.dropout import chance, fold_in
+from jaxlang.ops.random import chance, fold_in
 from jaxlang.reports.metrics import classification_report
-from jaxlang.tasks.interface import Task
+from jaxlang.training.task import Task
 from jaxlang.weights import ModelFile
 
 

@@ -8,7 +8,7 @@ import optax
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array
 
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.dispatch import current_form
 
 # A larger model is less bound by launches, and the flat copies would raise its peak memory.
 _MOST_WEIGHTS = 1 << 22

@@ -13,11 +13,11 @@ from jaxtyping import Array, Float, Int
 
 from jaxlang.models.saved import named_weights, with_weights
 from jaxlang.ops.compiler import tuned_jit
-from jaxlang.ops.dropout import fold_in
-from jaxlang.tasks import Task
+from jaxlang.ops.random import fold_in
 from jaxlang.training.devices import Placement, compute_dtype
 from jaxlang.training.flat import Convert, flattening
 from jaxlang.training.optimiser import optimiser, schedule
+from jaxlang.training.task import Task
 
 
 class TrainState(NamedTuple):

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from jaxlang import JaxlangError
 from jaxlang.config import CorpusData
-from jaxlang.data.chinese import MAX_PASSAGE, is_han, passages_of
-from jaxlang.data.corpus import load_corpus
+from jaxlang.data.corpus.encoded import load_corpus
+from jaxlang.data.corpus.normalise import MAX_PASSAGE, is_han, passages_of
+from jaxlang.data.corpus.windows import Windows, bounds_of
 from jaxlang.data.vocabulary import END, PAD, START
-from jaxlang.data.windows import Windows, bounds_of
 
 
 def load(path, **options):

@@ -5,9 +5,9 @@ import pytest
 
 from jaxlang import JaxlangError
 from jaxlang.config import WordData
-from jaxlang.data.splits import assign_splits, lemma_groups
-from jaxlang.data.wordlists import native_words
-from jaxlang.data.words import load_words
+from jaxlang.data.words.datasets import load_words
+from jaxlang.data.words.splits import assign_splits, lemma_groups
+from jaxlang.data.words.wordlists import native_words
 
 
 def assert_disjoint(splits, cut):

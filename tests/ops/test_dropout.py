@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxlang.ops.dropout import chance, dropout, fold_in, split
+from jaxlang.ops.random import chance, dropout, fold_in, split
 
 KEY, SHAPE = jax.random.key(0), (64, 22, 128)
 NOISE = 4.5 / np.sqrt(np.prod(SHAPE))  # That many standard errors of a correlation.

@@ -5,15 +5,16 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxlang.ops import convolution, plain_forms
+from jaxlang.ops import plain_forms
 from jaxlang.ops.by_length import map_by_length
-from jaxlang.ops.cells import CELLS
+from jaxlang.ops.convolution import api as convolution
 from jaxlang.ops.cross_entropy import linear_cross_entropy
+from jaxlang.ops.dispatch import current_form
 from jaxlang.ops.embedding import Lookup
-from jaxlang.ops.feed_forward import FeedForwardWeights, feed_forward
-from jaxlang.ops.forms import current_form
+from jaxlang.ops.feed_forward.api import FeedForwardWeights, feed_forward
 from jaxlang.ops.pooling import masked_max
-from jaxlang.ops.recurrence import recurrence
+from jaxlang.ops.recurrence.api import recurrence
+from jaxlang.ops.recurrence.cells import CELLS
 from tests.helpers import assert_close
 
 
@@ -59,7 +60,7 @@ def test_a_jitted_function_is_traced_again_in_the_plain_form():
     ],
 )
 def test_recurrence(check, monkeypatch, cell, reverse, batch, folded):
-    monkeypatch.setattr("jaxlang.ops.tiled_recurrence._RUN_ROWS", 1 if batch == 37 else 100)
+    monkeypatch.setattr("jaxlang.ops.recurrence.cpu._RUN_ROWS", 1 if batch == 37 else 100)
     tokens, mask = ragged(batch, 19, holes=True)  # Two unrolled runs, and a remainder.
     gates = CELLS[cell].gates * 5
 

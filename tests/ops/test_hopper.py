@@ -12,7 +12,7 @@ from jax.experimental.pallas import mosaic_gpu as plgpu
 
 from benchmarks import kernels
 from benchmarks.kernels import feed_forward_case, recurrence_case
-from jaxlang.ops import forms, hopper_kernels, plain_forms
+from jaxlang.ops import dispatch, hopper_kernels, plain_forms
 
 clusters = pytest.mark.skipif(
     jax.__version_info__ < (0, 11) or int(os.environ.get("PJRT_NPROC", 0)) < 12,
@@ -22,7 +22,7 @@ clusters = pytest.mark.skipif(
 
 @pytest.fixture(autouse=True)
 def hopper(monkeypatch):
-    monkeypatch.setattr(forms, "on_one_hopper", lambda: True)
+    monkeypatch.setattr(dispatch, "on_one_hopper", lambda: True)
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def kernel_count(case, inputs=None):
     ],
 )
 def test_a_kernel_gives_the_plain_values_and_gradients(interpreted, monkeypatch, make, sizes):
-    monkeypatch.setattr("jaxlang.ops.hopper.all_pairs._MOST_SHARES", 2)
+    monkeypatch.setattr("jaxlang.ops.feed_forward.hopper_pairs._MOST_SHARES", 2)
     assert kernels.worst_error(make(*sizes)) < kernels.TOLERANCE / 2
 
 
@@ -94,7 +94,7 @@ def test_kernels_need_asking_for_bfloat16_and_the_chip(monkeypatch):
 
 def test_the_benchmark_fails_a_kernel_that_is_off(capsys):
     def drifting(x):
-        return x * (1.1 if forms.kernels_apply(x) else 1)
+        return x * (1.1 if dispatch.kernels_apply(x) else 1)
 
     inputs = [jnp.ones(3, jnp.bfloat16)]
     assert kernels.compare([kernels.Case("same", jnp.square, inputs)], seconds=0.01)

@@ -9,7 +9,7 @@ import jaxlang
 from jaxlang.config import RecurrentClozeConfig, TransformerClozeConfig
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK, Vocabulary
 from jaxlang.tasks.cloze import ClozeTask
-from jaxlang.tasks.cloze_scores import ScoredText
+from jaxlang.tasks.cloze_metrics import ScoredText
 from tests.helpers import assert_close, random_model
 
 

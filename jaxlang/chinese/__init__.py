@@ -1,0 +1,1 @@
+"""The Chinese predictor: blanks, input and typos."""

@@ -1,0 +1,1 @@
+"""Building the Chinese model file. Prediction imports none of this."""

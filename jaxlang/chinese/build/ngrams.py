@@ -1,0 +1,146 @@
+"""Counting a corpus's n-grams, choosing the most useful, and smoothing them.
+
+The smoothing is Kneser-Ney as revised for pruning by Siivola, Hirsimäki and Virpioja (2007): an
+n-gram gives up its count only to those longer ones that are kept.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from jaxlang.chinese.ngrams import ABSENT, BACKOFF_STEP, GAIN_STEP, Level, NGrams, pair, unpair
+from jaxlang.data.corpus.holdout import run_hashes
+from jaxlang.data.corpus.normalise import is_han, normalise_chinese
+from jaxlang.data.vocabulary import START, Vocabulary, code_points
+from jaxlang.progress import report_progress
+
+_ORDER = 5
+_REPRINT = 8  # A run this long that occurs again counts once.
+_MOST_LISTINGS = 50
+_DISCOUNTS = np.array([0, 0.85, 1.4, 1.9])  # For n-grams seen 0, 1, 2, and 3 or more times.
+
+
+@dataclass
+class _Counts:
+    """The n-grams of one order. `mass` counts each occurrence at its weight."""
+
+    prefixes: np.ndarray
+    suffixes: np.ndarray
+    times: np.ndarray
+    mass: np.ndarray
+    totals: np.ndarray  # For each prefix, the mass of all that follows it.
+
+    def shares(self) -> np.ndarray:
+        """Each n-gram's discounted share of its prefix's total."""
+        discounts = np.interp(self.times, range(len(_DISCOUNTS)), _DISCOUNTS)
+        kept = self.mass * (1 - discounts / np.maximum(self.times, 1e-9))
+        return kept / np.maximum(self.totals[self.prefixes], 1e-9)
+
+    def leftovers(self, shares: np.ndarray) -> np.ndarray:
+        return np.maximum(1 - np.bincount(self.prefixes, shares, len(self.totals)), 1e-9)
+
+
+def _count(tokens: np.ndarray, weights: np.ndarray, size: int) -> Iterator[_Counts]:
+    every, mass = np.arange(size), np.bincount(tokens, weights, size) + 1
+    counts = _Counts(0 * every, 0 * every, mass, mass, mass.sum(keepdims=True))
+    yield counts
+    ending = tokens.astype(np.int32)  # At each position, the n-gram that ends there.
+    for order in range(2, _ORDER + 1):
+        report_progress("N-grams", order - 2, _ORDER - 1)
+        before, here, weight = ending[:-1], ending[1:], weights[1:]
+        totals = np.bincount(before + 1, weight, len(counts.mass) + 1)[1:]
+        repeated = np.append(counts.times >= 2, False)
+        places = np.flatnonzero(repeated[before] & repeated[here] & (tokens[1:] != START))
+        keys, which = np.unique(pair(before[places], here[places]), return_inverse=True)
+        times, mass = (
+            np.bincount(which, w, len(keys)) for w in (weight[places] > 0, weight[places])
+        )
+        counts = _Counts(*unpair(keys), times, mass, totals)
+        yield counts
+        ending = np.full_like(ending, ABSENT)
+        ending[places + 1] = which
+
+
+def _choose(orders: list[_Counts], most: int) -> list[np.ndarray]:
+    """Marks the n-grams that most raise the likelihood of new text, and their parts."""
+    probabilities, worths = orders[0].mass / orders[0].totals, []
+    for counts in orders[1:]:
+        shares, lower = counts.shares(), probabilities[counts.suffixes]
+        probabilities = shares + counts.leftovers(shares)[counts.prefixes] * lower
+        expected = shares * counts.totals[counts.prefixes]
+        worths.append(expected * (np.log(probabilities / lower) - 1 + lower / probabilities))
+    for (shorter, longer), counts in reversed(list(zip(pairwise(worths), orders[2:], strict=True))):
+        np.maximum.at(shorter, counts.prefixes, longer)
+        np.maximum.at(shorter, counts.suffixes, longer)
+    ranked = np.concatenate(worths)
+    bar = max(-np.partition(-ranked, most)[most], 0) if len(ranked) > most else 0
+    return [np.ones(len(orders[0].mass), bool), *(worth > bar for worth in worths)]
+
+
+def _hand_up(shorter: _Counts, longer: _Counts, kept: np.ndarray) -> None:
+    """A kept n-gram counts as one occurrence of its suffix, however often it was seen."""
+    size = len(shorter.mass)
+    times, mass = longer.times[kept], longer.mass[kept]
+    spare = np.maximum(times - np.interp(times, range(len(_DISCOUNTS)), _DISCOUNTS), 0)
+    lost = np.bincount(longer.suffixes[kept], mass * spare / np.maximum(times, 1), size)
+    shorter.times = shorter.times - np.bincount(longer.suffixes[kept], spare, size)
+    shorter.mass = shorter.mass - lost
+    shorter.totals = shorter.totals - np.bincount(shorter.prefixes, lost, len(shorter.totals))
+
+
+def _steps(logs: np.ndarray, step: float) -> np.ndarray:
+    return np.clip(np.rint(logs / step), 0, 255).astype(np.uint8)
+
+
+def first_printings(tokens: np.ndarray) -> np.ndarray:
+    """Marks the positions that do not merely repeat an earlier run of the stream."""
+    fresh = np.zeros(len(tokens), bool)
+    firsts = np.unique(run_hashes(tokens, _REPRINT), return_index=True)[1]
+    fresh[: _REPRINT - 1] = fresh[firsts + _REPRINT - 1] = True
+    return fresh
+
+
+def listed_words(vocabulary: Vocabulary, text_words: int) -> tuple[np.ndarray, np.ndarray]:
+    """wordfreq's Chinese words as a stream, and the positions that count: those inside a word.
+
+    They supply the idioms and terms that the corpus's own fields seldom use.
+    """
+    import wordfreq
+
+    text = "".join(
+        f"\n{word}" * min(round(frequency * text_words), _MOST_LISTINGS)
+        for word, frequency in wordfreq.get_frequency_dict("zh", "large").items()
+        if len(word) > 1 and is_han(word).all()
+    )
+    gaps = code_points(text) == ord("\n")
+    tokens = np.where(gaps, START, vocabulary.encode(normalise_chinese(text)))
+    return tokens.astype(np.uint16), ~gaps & ~np.roll(gaps, 1)
+
+
+def count_ngrams(tokens: np.ndarray, weights: np.ndarray, size: int) -> list[_Counts]:
+    """`weights` says how much each position of the stream counts."""
+    return list(_count(tokens, weights * (tokens != START), size))
+
+
+def build_ngrams(orders: list[_Counts], most: int) -> NGrams:
+    """A model of at most `most` n-grams. The counts are used up."""
+    kept = _choose(orders, most)
+    # From the shortest up, so that each order hands up what it was counted with.
+    for (shorter, longer), marks in zip(pairwise(orders), kept[1:], strict=True):
+        _hand_up(shorter, longer, marks)
+    probabilities = orders[0].mass / orders[0].totals
+    unigrams, keys, gains, backoffs = np.log(probabilities), [], [], []
+    for counts, (parts, marks) in zip(orders[1:], pairwise(kept), strict=True):
+        if not marks.any():
+            break
+        shares = counts.shares() * marks
+        leftovers = counts.leftovers(shares)
+        backed_off = leftovers[counts.prefixes] * probabilities[counts.suffixes]
+        probabilities, numbers = shares + backed_off, parts.cumsum() - 1
+        keys.append(pair(numbers[counts.prefixes[marks]], numbers[counts.suffixes[marks]]))
+        gains.append(_steps(np.log(probabilities[marks] / backed_off[marks]), GAIN_STEP))
+        backoffs.append(_steps(np.log(leftovers[parts]), BACKOFF_STEP))
+    backoffs.append(np.zeros(len(keys[-1] if keys else unigrams), np.uint8))
+    return NGrams(unigrams, backoffs[0], list(map(Level, keys, gains, backoffs[1:])))

@@ -1,0 +1,60 @@
+"""How each character is spelt in toneless pinyin."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from jaxlang.data.corpus.normalise import HAN
+from jaxlang.data.vocabulary import SPECIAL_TOKENS, Vocabulary
+
+_NAME = "readings"
+_OTHER_READING = 0.02  # Against the first in the dictionary, before any text is counted.
+_AS_TYPED = {"n": "en", "ng": "en"}  # 嗯
+
+
+class Readings:
+    """For each syllable, the tokens that it can spell and how likely each is to be read so."""
+
+    def __init__(self, chances: dict[str, dict[int, float]]) -> None:
+        self.tokens = {syllable: np.array(list(row)) for syllable, row in chances.items()}
+        self.chances = {syllable: np.array(list(row.values())) for syllable, row in chances.items()}
+
+    @classmethod
+    def estimate(cls, vocabulary: Vocabulary, passages: Iterable[str] = ()) -> "Readings":
+        """pypinyin's readings, weighted by how often it finds each in the passages."""
+        import pypinyin
+
+        heard: Counter[tuple[str, str]] = Counter()
+        for passage in passages:
+            sounds = pypinyin.lazy_pinyin(passage, errors=list)  # type: ignore[arg-type]
+            heard.update(zip(passage, sounds, strict=True))
+        chances: dict[str, dict[int, float]] = {}
+        for token, character in enumerate(vocabulary.characters, SPECIAL_TOKENS):
+            if not HAN.match(character):
+                continue
+            listed = pypinyin.pinyin(character, pypinyin.NORMAL, heteronym=True, errors="ignore")
+            counts: dict[str, float] = {}
+            for rank, reading in enumerate(listed[0] if listed else []):
+                syllable, prior = _AS_TYPED.get(reading, reading), _OTHER_READING if rank else 1
+                if syllable.isascii() and set(syllable) & set("aeiouv"):
+                    # Damped, since pypinyin falls back on the first reading of most words.
+                    count = prior + heard[character, reading] ** 0.5
+                    counts[syllable] = counts.get(syllable, 0) + count
+            for syllable, count in counts.items():
+                chances.setdefault(syllable, {})[token] = float(
+                    f"{count / sum(counts.values()):.2g}"
+                )
+        return cls(chances)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        rows = {s: [self.tokens[s].tolist(), self.chances[s].tolist()] for s in self.tokens}
+        return {_NAME: np.frombuffer(json.dumps(rows, separators=(",", ":")).encode(), np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Readings | None":
+        if _NAME not in arrays:
+            return None
+        rows = json.loads(arrays[_NAME].tobytes())
+        return cls({syllable: dict(zip(*row, strict=True)) for syllable, row in rows.items()})

@@ -1,0 +1,1 @@
+"""Chinese text, from files to windows of tokens."""

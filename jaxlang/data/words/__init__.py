@@ -1,0 +1,1 @@
+"""Labelled words, and their splits."""

@@ -1,0 +1,1 @@
+"""Building the detector's model file. Prediction imports none of this."""

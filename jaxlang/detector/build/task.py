@@ -1,0 +1,38 @@
+"""The word task on everything that wordfreq has, ending in lexicons beside the network."""
+
+import dataclasses
+import zlib
+from typing import Any
+
+from jaxlang.config import Config
+from jaxlang.data.words.datasets import WordSplits
+from jaxlang.detector.api import LanguageDetector
+from jaxlang.detector.build.lexicons import Sources, build_lexicons
+from jaxlang.detector.build.usage import read_usage
+from jaxlang.detector.build.words import network_words, tuning_words
+from jaxlang.detector.network import WordNetwork
+from jaxlang.detector.scorer import has_lexicons
+from jaxlang.tasks.language import LanguageTask
+from jaxlang.weights import ModelFile, quantised
+
+
+class DetectorTask(LanguageTask):
+    def __init__(self, config: Config) -> None:
+        self.tuning, self.usage = tuning_words(config.data), read_usage(config.data)
+        super().__init__(config)
+        self.fingerprint += f"-{zlib.crc32(self.tuning.as_bytes()):08x}"
+
+    def load_splits(self) -> WordSplits:
+        return network_words(self.usage, self.config.data)
+
+    @classmethod
+    def guess(cls, model: Any, file: ModelFile, texts: list[str]) -> list[str]:
+        return [language or "unknown" for language in LanguageDetector(file).detect(texts)]
+
+    def finish(self, model: Any, file: ModelFile) -> ModelFile:
+        if has_lexicons(file):
+            return file
+        file = dataclasses.replace(file, weights=quantised(file.weights))
+        sources = Sources(self.usage, WordNetwork(file))
+        lexicons = build_lexicons(sources, self.tuning, self.config.data)
+        return dataclasses.replace(file, weights=file.weights | lexicons)

@@ -1,0 +1,99 @@
+"""Cutting running text into the units that the detector weighs."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import regex
+
+from jaxlang.data.point_table import PointTable
+from jaxlang.data.text import words_of
+from jaxlang.data.vocabulary import code_points
+from jaxlang.detector.strings import Strings
+
+# Web and mail addresses, handles and paths. Each try starts at a break, to stay linear in time.
+_ADDRESS = regex.compile(
+    r"(?<![a-z0-9_.+-])(?:"
+    r"(?:[a-z]++://|www\.(?=[^ ]))[^\s\p{Han}\p{Hiragana}\p{Katakana}]*+"
+    r"|[a-z0-9_.+-]*+@[\w.-]++"
+    r"|[a-z0-9-]++(?:\.[a-z0-9-]++){0,4}\.(?:com|org|net|edu|gov|io)\b[!-~]*+"
+    r")",
+    regex.IGNORECASE,
+)
+# Chinese and Japanese have no spaces, so each character stands alone.
+_UNSPACED = r"\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}"
+_HAS_UNSPACED = regex.compile(f"[{_UNSPACED}]").search
+_UNIT = regex.compile(f"[{_UNSPACED}]|[^{_UNSPACED} ]+")
+_RAW_UNIT = regex.compile(
+    rf"[{_UNSPACED}]\p{{M}}*|[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}\p{{DI}}]--[{_UNSPACED}]]*",
+    regex.V1,
+)
+# These may fuse with a neighbour, or stand alone, so a table cannot normalise them.
+_NEEDS_CONTEXT = regex.compile(rf"[{_UNSPACED}\p{{M}}\u1100-\u11ff]").search
+# What the table holds for a character that is no plain letter. A stop may be within an address.
+_SLOW, _STOP, _BREAK = range(3)
+_WORTH_A_TABLE = 32
+
+
+def _without_addresses(text: str) -> str:
+    if "." in text or "@" in text or "://" in text:
+        return _ADDRESS.sub(lambda address: " " * len(address[0]), text)
+    return text
+
+
+def tokens_of(text: str) -> list[str]:
+    """
+    >>> tokens_of("Voilà www.example.org, l'été 2024 你好")
+    ['voilà', 'l', 'été', '你', '好']
+    """
+    words = words_of(_without_addresses(text))
+    return _UNIT.findall(" ".join(words)) if _HAS_UNSPACED(text) else words
+
+
+def located_tokens(text: str) -> Iterator[tuple[int, int, str]]:
+    """Each token with its start and end in `text` as typed."""
+    for unit in _RAW_UNIT.finditer(_without_addresses(text)):
+        for token in words_of(unit[0]):
+            yield unit.start(), unit.end(), token
+
+
+def _form_of(character: str) -> int:
+    form, within = " ".join(words_of(character)), words_of(f"a{character}a")
+    if _NEEDS_CONTEXT(character + form) or character == "@":
+        return _SLOW
+    if not form and within == ["a", "a"]:
+        return _STOP if character in ".:" else _BREAK
+    return ord(form) if len(form) == 1 and within == [f"a{form}a"] else _SLOW
+
+
+_FORMS_OF = PointTable(_form_of, "<u4")
+
+
+def _forms(points: np.ndarray) -> np.ndarray:
+    forms = _FORMS_OF[points]
+    stops = np.flatnonzero(forms == _STOP)
+    forms[stops[points[stops + 1] != ord(" ")]] = _SLOW
+    return forms
+
+
+def tokenise(texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
+    """`tokens_of` every text, end to end, and how many each has.
+
+    Texts whose letters can be normalised one by one, as most can, go through a table all at once.
+    """
+    if len(texts) < _WORTH_A_TABLE:
+        return Strings.end_to_end(list(map(tokens_of, texts)))
+    forms = _forms(code_points(" ".join(["", *texts, ""])))
+    sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + 1
+    owners = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)  # Of forms[1:].
+    is_slow = np.zeros(len(texts), bool)
+    is_slow[owners[forms[1:] == _SLOW]] = True
+    if len(slow := is_slow.nonzero()[0]):
+        # These are normalised by the rules, and read in a second place, after the others.
+        forms[1:][np.repeat(is_slow, sizes)] = _BREAK
+        again = [chr(_BREAK).join([*tokens_of(texts[row]), ""]) for row in slow.tolist()]
+        forms = np.concatenate([forms, code_points("".join(again))])
+        owners = np.concatenate([owners, np.repeat(slow, list(map(len, again)))], dtype=np.int32)
+    before, last = np.flatnonzero(np.diff(forms > _BREAK)).reshape(-1, 2).T
+    owners = owners[before]
+    tokens = Strings.within(forms, before + 1, last + 1)[owners.argsort(kind="stable")]
+    return tokens, np.bincount(owners, minlength=len(texts))

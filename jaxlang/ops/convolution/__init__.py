@@ -1,0 +1,1 @@
+"""Filters of several widths over a sequence."""

@@ -1,0 +1,1 @@
+"""The Transformer's position-wise block."""

@@ -1,0 +1,42 @@
+"""What the kernels assume of the chip and of its compiler."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.experimental.pallas import mosaic_gpu as plgpu
+from jax.extend.core import ClosedJaxpr, jaxpr_as_fun, primitives
+
+CORES = 132
+TILE = 64  # The rows of a tensor-core product.
+SHARED_VALUES = 226 * 1024 // 2  # In bfloat16. A block has 227 KB, and barriers need a little.
+OPTIONS = plgpu.CompilerParams(
+    approx_math=True, lowering_semantics=plgpu.LoweringSemantics.Warpgroup
+)
+
+
+def swizzled(shape: tuple[int, ...], span: int = 64) -> Any:
+    """Shared memory as the tensor cores read it. Both sides of a product need the same `span`."""
+    transforms = plgpu.TilingTransform((8, span)), plgpu.SwizzleTransform(2 * span)  # type: ignore[abstract]
+    return plgpu.SMEM(shape, jnp.bfloat16, transforms=transforms)
+
+
+def load(source: Any) -> Any:
+    """From global memory straight to registers."""
+    return plgpu.load(source, optimized=False)
+
+
+def pull_back(function: Callable[..., Any], primals: Sequence[Any], cotangents: Any) -> Any:
+    """`jax.vjp`, with plain additions for the `add_any` that Mosaic GPU cannot compile."""
+    traced, shapes = jax.make_jaxpr(
+        lambda primals, cotangents: jax.vjp(function, *primals)[1](cotangents), return_shape=True
+    )(primals, cotangents)
+    equations = [
+        e.replace(primitive=lax.add_p) if e.primitive is primitives.add_jaxvals_p else e
+        for e in traced.jaxpr.eqns
+    ]
+    plain = ClosedJaxpr(traced.jaxpr.replace(eqns=equations), traced.consts)
+    leaves = jaxpr_as_fun(plain)(*jax.tree.leaves((primals, cotangents)))
+    return jax.tree.unflatten(jax.tree.structure(shapes), leaves)

@@ -1,0 +1,1 @@
+"""A masked GRU or LSTM over time."""

@@ -1,1 +1,0 @@
-"""Using trained models on text."""
