@@ -18,8 +18,7 @@ from benchmarks.timing import describe_machine, markdown_table
 from jaxlang.cli.overrides import with_overrides
 from jaxlang.config import Config, load_config, varied
 from jaxlang.ops import plain_forms
-from jaxlang.runs import checked, train_seeds
-from jaxlang.tasks import task_class
+from jaxlang.runs import checked, task_class, train_seeds
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.step import Stepper
 

@@ -20,12 +20,12 @@ from jaxlang.models.saved import named_weights
 from jaxlang.progress import report_progress
 from jaxlang.reports.comparison import summarise
 from jaxlang.reports.page import write_comparison
-from jaxlang.runs import PathLike, checked, evaluate, train_seeds
-from jaxlang.tasks import Task, task_class
+from jaxlang.runs import PathLike, checked, evaluate, task_class, train_seeds
 from jaxlang.training.devices import describe_devices, gains_from_vmap, memory_advice
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.loop import steps_per_call
 from jaxlang.training.step import Stepper
+from jaxlang.training.task import Task
 
 logger = logging.getLogger(__name__)
 

@@ -4,26 +4,42 @@ import copy
 import dataclasses
 import logging
 import os
+import pkgutil
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jaxlang.config import Config, load_config
+from jaxlang.config import CharacterData, Config, CorpusData, DetectorData, load_config
 from jaxlang.config.data import PATH_FIELDS
 from jaxlang.errors import JaxlangError
 from jaxlang.models import load_model
 from jaxlang.reports.page import write_report
-from jaxlang.tasks import task_class
 from jaxlang.training.devices import memory_advice
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.hosts import anywhere, is_leader, on_leader
 from jaxlang.training.loop import Trainer, run_trainers
 from jaxlang.training.step import Stepper
+from jaxlang.training.task import Task
 
 logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
+
+
+def task_class(config: Config) -> type[Task]:
+    """The task that trains `config`, imported only now: each has heavy dependencies of its own."""
+    match config.data:
+        case CharacterData():
+            name = "jaxlang.chinese.build.task:CharacterTask"
+        case CorpusData():
+            name = "jaxlang.tasks.cloze:ClozeTask"
+        case DetectorData():
+            name = "jaxlang.detector.build.task:DetectorTask"
+        case _:
+            name = "jaxlang.tasks.language:LanguageTask"
+    task: type[Task] = pkgutil.resolve_name(name)
+    return task
 
 
 def checked(config: Config | PathLike) -> Config:

@@ -17,10 +17,11 @@ from jaxlang.data.vocabulary import BLANK, PAD, SPECIAL_TOKENS
 from jaxlang.models.inference import compile_predictor
 from jaxlang.models.saved import named_weights
 from jaxlang.ops import hopper_kernels
-from jaxlang.tasks import Task, task_class
+from jaxlang.runs import task_class
 from jaxlang.training.devices import compute_dtype
 from jaxlang.training.loop import steps_per_call
 from jaxlang.training.step import Stepper
+from jaxlang.training.task import Task
 
 BATCHES = 16
 

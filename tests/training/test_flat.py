@@ -1,7 +1,7 @@
 import jax
 import pytest
 
-from jaxlang.tasks import task_class
+from jaxlang.runs import task_class
 from jaxlang.training.flat import flattening
 from jaxlang.training.step import Stepper
 from tests.helpers import assert_close
