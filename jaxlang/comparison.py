@@ -10,7 +10,7 @@ from typing import Any
 
 from flax import nnx
 
-from jaxlang.config import Config, CorpusData, Study, load_study, to_dict
+from jaxlang.config import Config, Study, load_study, to_dict
 from jaxlang.config.data import PATH_FIELDS
 from jaxlang.data.lines import open_file
 from jaxlang.errors import JaxlangError
@@ -47,7 +47,7 @@ def compare(
     configs = {name: checked(config) for name, config in study.variants.items()}
     if seeds < 1:
         raise JaxlangError(f"seeds is {seeds}; it must be 1 or more")
-    if len({isinstance(config.data, CorpusData) for config in configs.values()}) != 1:
+    if len({config.is_chinese for config in configs.values()}) != 1:
         raise JaxlangError("a comparison needs configs that are all for words or all for Chinese")
     if data is not None:
         open_file(Path(data)).close()

@@ -11,7 +11,7 @@ from benchmarks.throughput.commands import time_commands
 from benchmarks.timing import describe_machine, in_own_process
 from jaxlang import JaxlangError
 from jaxlang.cli.overrides import with_overrides
-from jaxlang.config import Config, CorpusData, load_config
+from jaxlang.config import Config, load_config
 
 
 def parse() -> tuple[argparse.Namespace, list[str]]:
@@ -43,7 +43,7 @@ def config_of(
     model: str, batch: int, corpus: str | None, overrides: list[str], on_gpu: bool
 ) -> Config:
     config = load_config(model)
-    if isinstance(config.data, CorpusData):
+    if config.is_chinese:
         config.data.path = str(Path(corpus or rows.stand_in_corpus()).absolute())
     config = with_overrides(config, overrides)
     train = config.train

@@ -19,7 +19,6 @@ from jaxlang.chinese.decode import spellings
 from jaxlang.chinese.parts import Parts
 from jaxlang.chinese.protection import is_protected
 from jaxlang.chinese.typo_candidates import find_suspects
-from jaxlang.config import CorpusData
 from jaxlang.data.corpus.normalise import HAN, is_han
 from jaxlang.data.vocabulary import BLANK, SPECIAL_TOKENS, START
 from jaxlang.errors import JaxlangError
@@ -42,7 +41,7 @@ class CharPredictor:
     """
 
     def __init__(self, file: ModelFile) -> None:
-        if not isinstance(file.config.data, CorpusData):
+        if not file.config.is_chinese:
             raise JaxlangError("this model labels words, and does not predict Chinese characters")
         self._parts = Parts(file)
         self.threshold = typo_reranker.default_threshold(self._parts)

@@ -25,8 +25,13 @@ class Config[Data: Section, Model: Section](Section):
     train: TrainConfig = dataclasses.field(default_factory=TrainConfig)
     seed: int = count(0, least=0)
 
+    @property
+    def is_chinese(self) -> bool:
+        """Whether the model predicts Chinese characters. Otherwise it labels words."""
+        return isinstance(self.data, CorpusData)
+
     def conflict(self) -> str | None:
-        if isinstance(self.data, CorpusData) != isinstance(self.model, models.ClozeConfig):
+        if self.is_chinese != isinstance(self.model, models.ClozeConfig):
             return f"a {self.model.kind} model cannot train on {self.data.kind} data"
         return None
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from jaxlang import pretrained
 from jaxlang.arguments import check_probability, check_range, in_chunks
-from jaxlang.config import WordData
 from jaxlang.detector.aggregate import Ballot, Languages, Priors, make_ballot, probabilities
 from jaxlang.detector.scorer import evidence_from
 from jaxlang.detector.spans import find_spans
@@ -33,7 +32,7 @@ class LanguageDetector:
     """
 
     def __init__(self, file: ModelFile) -> None:
-        if not isinstance(file.config.data, WordData):
+        if file.config.is_chinese:
             raise JaxlangError("this model predicts Chinese characters, not the labels of words")
         self.languages = file.labels
         self._evidence = evidence_from(file)

@@ -3,7 +3,7 @@
 import unicodedata
 from typing import Any
 
-from jaxlang.config import CorpusData, to_dict
+from jaxlang.config import to_dict
 from jaxlang.data.corpus.normalise import normalise_chinese
 from jaxlang.data.text import normalise_word
 from jaxlang.data.vocabulary import CODE_POINTS, UNK
@@ -34,7 +34,7 @@ def _encoding(file: ModelFile) -> dict[str, list[int]]:
         for character in map(chr, range(CODE_POINTS))
         if unicodedata.category(character) not in ("Cn", "Co", "Cs") and character != "\n"
     ]
-    if chinese := isinstance(data, CorpusData):
+    if chinese := file.config.is_chinese:
         forms = normalise_chinese("\n".join(characters)).split("\n")
     else:
         forms = [normalise_word(_CARRIER + c, data.strip_accents)[1:] for c in characters]
@@ -47,7 +47,7 @@ def _encoding(file: ModelFile) -> dict[str, list[int]]:
 
 def describe(file: ModelFile, network: Network) -> dict[str, Any]:
     data = file.config.data
-    chinese = isinstance(data, CorpusData)
+    chinese = file.config.is_chinese
     return {
         "vocabulary": [*_SPECIAL, *file.vocabulary.characters],
         "labels": file.labels,

@@ -7,7 +7,6 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
-from jaxlang.config import CorpusData
 from jaxlang.data.vocabulary import END, SPECIAL_TOKENS, START
 from jaxlang.errors import JaxlangError
 from jaxlang.models.saved import restore_model
@@ -21,7 +20,7 @@ class Network:
         self.tokens = len(file.vocabulary)
         self.inputs: dict[str, tuple[str, ...]] = {"tokens": ("batch", "length")}
         self.output = "logits"
-        if isinstance(file.config.data, CorpusData):
+        if file.config.is_chinese:
             self.inputs["blanks"] = ("batch", "count") if self.model.every_position else ("batch",)
             self.output = "log_probabilities"
         elif left_only:

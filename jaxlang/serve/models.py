@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxlang.chinese.api import CharPredictor
-from jaxlang.config import CorpusData
 from jaxlang.detector.api import LanguageDetector
 from jaxlang.errors import JaxlangError
 from jaxlang.pretrained import SHIPPED, model_name, model_path
@@ -42,7 +41,7 @@ class Shelf:
     def __init__(self, sources: Sequence[str | os.PathLike[str]]) -> None:
         self.models: list[Served] = []
         for path in (model_path(os.fspath(source)) for source in sources):
-            chinese = isinstance(ModelFile.load(path).config.data, CorpusData)
+            chinese = ModelFile.load(path).config.is_chinese
             served = Served(model_name(path), "chinese" if chinese else "words", path.absolute())
             if any((served.name, served.kind) == (m.name, m.kind) for m in self.models):
                 raise JaxlangError(f"two models are called {served.name}; rename one")
