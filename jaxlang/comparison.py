@@ -21,7 +21,7 @@ from jaxlang.progress import report_progress
 from jaxlang.reports.comparison import summarise
 from jaxlang.reports.page import write_comparison
 from jaxlang.runs import PathLike, checked, evaluate, task_class, train_seeds
-from jaxlang.training.devices import describe_devices, gains_from_vmap, memory_advice
+from jaxlang.training.devices import describe_devices, memory_advice
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.loop import steps_per_call
 from jaxlang.training.step import Stepper
@@ -119,11 +119,6 @@ def _run_variant(name: str, task: Task, workdir: Path, seeds: int) -> list[dict[
     failures = {}
     if unfinished():
         stepper = Stepper(task)
-        if gains_from_vmap() and len(unfinished()) > 1:
-            try:
-                _train_and_measure(name, stepper, unfinished())
-            except Exception as error:
-                logger.warning("%s: training the seeds one by one, since %s", name, error)
         for seed, folder in unfinished().items():
             try:
                 _train_and_measure(name, stepper, {seed: folder})

@@ -12,7 +12,6 @@ from jaxlang.reports.comparison import _spread, within_noise
 from jaxlang.tasks.language import LanguageTask
 from jaxlang.training.step import Stepper
 from jaxlang.weights import ModelFile
-from tests.helpers import assert_close
 
 pytestmark = pytest.mark.usefixtures("without_curves")
 
@@ -56,16 +55,6 @@ def test_a_study_resumes_shares_its_compilation_and_outlives_a_failure(
     )
     on_file = jaxlang.compare(study, tmp_path, seeds=1, data=words_file)["variants"][0]
     assert np.sum(on_file["confusion"]) == 600
-
-
-def test_seeds_under_vmap_end_where_they_end_alone(word_config, tmp_path, monkeypatch):
-    word_config.model.regulariser, word_config.train.steps = "dropout", 40
-    study = Study("", {"cnn": word_config})
-    alone = weights(tmp_path / "alone", jaxlang.compare(study, tmp_path / "alone", seeds=2))
-    monkeypatch.setattr("jaxlang.comparison.gains_from_vmap", lambda: True)
-    monkeypatch.delattr(Stepper, "run")
-    together = jaxlang.compare(study, tmp_path / "together", seeds=2)
-    assert_close(weights(tmp_path / "together", together), alone, 1e-3)
 
 
 def test_noise():

@@ -29,8 +29,8 @@ BATCHES = 16
 def real_batches(task: Task, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The first batches of the run, as model inputs and classes."""
     drawn = task.draw(np.arange(BATCHES * size), seed=0)
-    if task.resident is not None:
-        tokens, targets = (array[drawn] for array in task.resident)
+    if task.device_data is not None:
+        tokens, targets = (array[drawn] for array in task.device_data)
     else:
         lots = np.random.default_rng(0).random(drawn.shape) * (drawn >= SPECIAL_TOKENS)
         blanks = np.arange(len(drawn)), lots.argmax(1)
@@ -65,7 +65,7 @@ def time_training(task: Task, seconds: float) -> dict[str, float]:
     state, step = stepper.initial_state(seed=0), 0
     lower = stepper.scan.lower
     _, times = compile_times(
-        lambda: lower(state, stepper.resident, stepper.draw(0, 0, steps)).compile()
+        lambda: lower(state, stepper.device_data, stepper.draw(0, 0, steps)).compile()
     )
 
     def call() -> None:

@@ -14,7 +14,7 @@ from jaxtyping import Array, Float
 from jaxlang.detector.features import Clues
 from jaxlang.detector.lexicon import NAT
 from jaxlang.models.inference import in_batches
-from jaxlang.training.fit_small import fit_weights
+from jaxlang.training.rerankers import fit_reranker
 from jaxlang.weights import under
 
 _PREFIX = "judge."
@@ -137,5 +137,5 @@ class Judge:
             own = jnp.take_along_axis(opinion, labels[:, None], 1)
             return -jnp.log(jnp.exp(own) + _MISLABELLED).mean()
 
-        fitted = fit_weights(loss, start, (clues, labels), drawn, rate=1e-2, decay=0.02)
+        fitted = fit_reranker(loss, start, (clues, labels), drawn, rate=1e-2, decay=0.02)
         return Judge({"traits": traits, **fitted})

@@ -56,13 +56,13 @@ def with_weights(model: Any, weights: dict[str, Any]) -> Any:
 
 def restore_model(file: ModelFile) -> Any:
     sizes = len(file.vocabulary), len(file.labels)
-    outline = jax.eval_shape(lambda: construct(file.config, *sizes, jax.random.key(0)))
+    abstract_model = jax.eval_shape(lambda: construct(file.config, *sizes, jax.random.key(0)))
     weights = {}
-    for name, expected in named_weights(outline).items():
+    for name, expected in named_weights(abstract_model).items():
         if name not in file.weights or file.weights[name].shape != expected.shape:
             raise JaxlangError(f"the model file's {name} does not fit the config in that file")
         weights[name] = jax.device_put(file.weight(name))
-    return with_weights(outline, weights)
+    return with_weights(abstract_model, weights)
 
 
 def load_model(source: str | os.PathLike[str]) -> tuple[Any, ModelFile]:

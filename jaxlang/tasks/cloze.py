@@ -65,7 +65,7 @@ class ClozeTask(Task):
         return self.windows.cut(self.corpus.tokens(), shuffled(numbers, len(self.windows), seed))
 
     def loss(
-        self, model: Any, resident: Any, drawn: Array, key: PRNGKeyArray
+        self, model: Any, device_data: Any, drawn: Array, key: PRNGKeyArray
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
         data, characters = self.config.data, drawn >= SPECIAL_TOKENS
         tokens = jnp.where(

@@ -54,7 +54,7 @@ class LanguageTask(Task):
         self.labels, self.fingerprint = self.splits.labels, self.splits.fingerprint()
         words, labels = self.splits.train
         self.vocabulary = Vocabulary.from_words(words, data.min_count)
-        self.resident = (
+        self.device_data = (
             self.vocabulary.encode_words(words, data.max_length),
             labels.astype(np.int32),
         )
@@ -85,9 +85,9 @@ class LanguageTask(Task):
         return np.concatenate(rows, dtype=np.int32)
 
     def loss(
-        self, model: Any, resident: Any, drawn: Array, key: PRNGKeyArray
+        self, model: Any, device_data: Any, drawn: Array, key: PRNGKeyArray
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
-        tokens, labels = (array[drawn] for array in resident)
+        tokens, labels = (array[drawn] for array in device_data)
         if self.config.data.delete_rate:
             tokens = delete_characters(tokens, self.config.data.delete_rate, fold_in(key, 1))
         logits = model(tokens, fold_in(key, 0)).astype(jnp.float32)

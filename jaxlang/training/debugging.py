@@ -16,7 +16,7 @@ def first_invalid_operation(stepper: Stepper, state: TrainState, drawn: jax.Arra
     try:
         with plain_forms(), jax.disable_jit(), jax.debug_nans(True):
             for batch in drawn:
-                state, _ = stepper.step(state, stepper.resident, batch)
+                state, _ = stepper.step(state, stepper.device_data, batch)
     except FloatingPointError as error:
         frames = traceback.extract_tb(error.__traceback__)
         ours = [frame for frame in frames if Path(frame.filename).is_relative_to(_PACKAGE)][-1]

@@ -59,11 +59,6 @@ def compute_dtype(precision: str) -> DTypeLike:
     return jnp.bfloat16 if has_bfloat16 else jnp.float32
 
 
-def gains_from_vmap() -> bool:
-    """One small model leaves an accelerator mostly idle, but already keeps a CPU busy."""
-    return jax.default_backend() != "cpu"
-
-
 def describe_devices() -> str:
     if jax.default_backend() != "cpu":
         return f"{jax.device_count()} × {jax.devices()[0].device_kind}"

@@ -211,7 +211,7 @@ def run_trainers(trainers: list[Trainer]) -> None:
                     by_length[len(drawn)][trainer] = drawn
             replies = {}
             for group in by_length.values():
-                results = stepper.run_together([t.state for t in group], list(group.values()))
+                results = [stepper.run(t.state, drawn) for t, drawn in group.items()]
                 for trainer, result in zip(group, results, strict=True):
                     trainer.state, replies[trainer] = result
         if anywhere(stop.is_set()):

@@ -1,6 +1,5 @@
 """The compiled training step."""
 
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
@@ -21,6 +20,8 @@ from jaxlang.training.task import Task
 
 
 class TrainState(NamedTuple):
+    """What a step reads and updates. The field names are the keys of a checkpoint."""
+
     batches: Int[Array, ""]
     key: Array
     parameters: dict[str, Array]
@@ -41,27 +42,27 @@ class Stepper:
 
     def __init__(self, task: Task) -> None:
         self.task, self.config = task, task.config.train
-        self.outline = jax.eval_shape(task.new_model, jax.random.key(0))
+        self.abstract_model = jax.eval_shape(task.new_model, jax.random.key(0))
         self.optimiser = optimiser(self.config)
         self.dtype = compute_dtype(self.config.precision)
         self.placement = Placement(self.config.batch_size)
-        self.resident = self.placement.replicate(task.resident)
+        self.device_data = self.placement.replicate(task.device_data)
         self._initial = jax.jit(self._initial_state)
-        everywhere = self.placement.everywhere
-        self.scan = tuned_jit(self._scan, donate_argnums=0, out_shardings=everywhere)
-        self._scan_together = tuned_jit(self._vmapped, donate_argnums=0, out_shardings=everywhere)
+        self.scan = tuned_jit(self._scan, donate_argnums=0, out_shardings=self.placement.everywhere)
 
     def _initial_state(self, key: Array) -> TrainState:
         model = self.task.new_model(key)
         parameters, statistics = (named_weights(model, k) for k in (nnx.Param, nnx.BatchStat))
-        key_data, moments = jax.random.key_data(fold_in(key, 1)), self.optimiser.init(parameters)
-        return TrainState(jnp.int32(0), key_data, parameters, statistics, moments, jnp.float32(1))
+        key_data, opt_state = jax.random.key_data(fold_in(key, 1)), self.optimiser.init(parameters)
+        return TrainState(jnp.int32(0), key_data, parameters, statistics, opt_state, jnp.float32(1))
 
     def initial_state(self, seed: int) -> TrainState:
+        """Random weights and a fresh optimiser state, on every device."""
         return self.placement.replicate(self._initial(jax.random.key(seed)))
 
     def model(self, state: TrainState) -> Any:
-        return with_weights(self.outline, state.parameters | state.statistics)
+        """The Flax module that holds the state's weights."""
+        return with_weights(self.abstract_model, state.parameters | state.statistics)
 
     def draw(self, seed: int, step: int, steps: int) -> Array:
         """The batches for `steps` steps from `step` on. Each process reads only its own share."""
@@ -73,47 +74,40 @@ class Stepper:
 
     def run(self, state: TrainState, drawn: Array) -> tuple[TrainState, StepMetrics]:
         """Start the steps, and return before they finish. `state` is consumed."""
-        return self.scan(state, self.resident, drawn)
+        return self.scan(state, self.device_data, drawn)
 
-    def run_together(
-        self, states: list[TrainState], drawn: list[Array]
-    ) -> list[tuple[TrainState, StepMetrics]]:
-        """`run` for several seeds, as one program."""
-        if len(states) == 1:
-            return [self.run(states[0], drawn[0])]
-        return self._scan_together(states, self.resident, drawn)
+    def compile(self, state: TrainState, steps: int) -> jax.stages.Compiled:
+        """Compile a call of `steps` steps ahead of time. `run` then finds it in JAX's cache."""
+        return self.scan.lower(state, self.device_data, self.draw(0, 0, steps)).compile()
 
     def peak_bytes(self, steps: int) -> int:
-        """The memory that the compiler plans for a call, on one device."""
-        inputs = self.initial_state(0), self.resident, self.draw(0, 0, steps)
-        plan = self.scan.lower(*inputs).compile().memory_analysis()
+        """The memory that the compiler plans for a call of `steps` steps, on one device."""
+        plan = self.compile(self.initial_state(0), steps).memory_analysis()
         assert plan is not None
         arrays = plan.argument_size_in_bytes + plan.output_size_in_bytes - plan.alias_size_in_bytes
         return arrays + plan.temp_size_in_bytes
 
-    def _vmapped(self, states: list[TrainState], resident: Any, drawn: list[Array]) -> list[Any]:
-        stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *states)
-        results = jax.vmap(self._scan, (0, None, 0))(stacked, resident, jnp.stack(drawn))
-        return [jax.tree.map(itemgetter(i), results) for i in range(len(states))]
-
     def _scan(
-        self, state: TrainState, resident: Any, drawn: Array
+        self, state: TrainState, device_data: Any, drawn: Array
     ) -> tuple[TrainState, StepMetrics]:
         flatten, restore = flattening(state.parameters)
         state, metrics = lax.scan(
-            lambda state, batch: self.step(state, resident, batch, restore), flatten(state), drawn
+            lambda state, batch: self.step(state, device_data, batch, restore),
+            flatten(state),
+            drawn,
         )
         return restore(state), metrics
 
     def step(
-        self, state: TrainState, resident: Any, batch: Array, named: Convert = dict
+        self, state: TrainState, device_data: Any, batch: Array, named: Convert = dict
     ) -> tuple[TrainState, StepMetrics]:
+        """Update `state` on one batch. `named` turns flat parameters back into named ones."""
         key = fold_in(jax.random.wrap_key_data(state.key), state.batches)
 
         def loss_of(parameters: dict[str, Array]) -> tuple[Array, Any]:
             parameters = named(optax.tree.cast(parameters, self.dtype))
             model = self.model(state._replace(parameters=parameters))
-            loss, accuracy = self.task.loss(model, resident, batch, key)
+            loss, accuracy = self.task.loss(model, device_data, batch, key)
             return loss, (accuracy, named_weights(model, nnx.BatchStat))
 
         (loss, (accuracy, statistics)), gradient = jax.value_and_grad(loss_of, has_aux=True)(
@@ -121,7 +115,7 @@ class Stepper:
         )
         # Optax mixes its integer counters with floats, which a caller's strict mode would refuse.
         with jax.numpy_dtype_promotion("standard"):
-            updates, moments = self.optimiser.update(gradient, state.optimiser, state.parameters)
+            updates, opt_state = self.optimiser.update(gradient, state.optimiser, state.parameters)
             parameters = optax.tree.add_scale(state.parameters, state.rate_scale, updates)
             rate = (
                 schedule(self.config)(state.batches // self.config.accumulation) * state.rate_scale
@@ -130,6 +124,6 @@ class Stepper:
             batches=state.batches + 1,
             parameters=parameters,
             statistics=statistics,
-            optimiser=moments,
+            optimiser=opt_state,
         )
         return state, StepMetrics(loss, accuracy, optax.tree.norm(gradient), jnp.asarray(rate))

@@ -18,7 +18,7 @@ class Task(ABC):
     vocabulary: Vocabulary
     labels: tuple[str, ...] = ()
     fingerprint: str  # Changes when the data does.
-    resident: Any = None  # Arrays that stay on the device for the whole run.
+    device_data: Any = None  # Arrays that stay on the device for the whole run.
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -28,11 +28,11 @@ class Task(ABC):
 
     @abstractmethod
     def draw(self, numbers: np.ndarray, seed: int) -> np.ndarray:
-        """These examples of a run, in rising order, or their places in `resident`."""
+        """These examples of a run, in rising order, or their places in `device_data`."""
 
     @abstractmethod
     def loss(
-        self, model: Any, resident: Any, drawn: Array, key: PRNGKeyArray
+        self, model: Any, device_data: Any, drawn: Array, key: PRNGKeyArray
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
         """One batch's loss and accuracy."""
 

@@ -103,7 +103,7 @@ def test_parameters_after_ten_steps(model_config):
     )
     task = types.SimpleNamespace(
         config=config,
-        resident=None,
+        device_data=None,
         loss=our_loss,
         draw=lambda numbers, _: numbers,
         new_model=lambda _: model,

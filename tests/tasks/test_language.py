@@ -22,16 +22,16 @@ def test_an_epoch_draws_each_word_once_however_it_is_chunked(word_config):
 def test_sampling_weights_set_each_labels_share(word_config):
     word_config.data.balance_classes, word_config.data.sampling_weights = True, {"no": 2}
     task = LanguageTask(word_config)
-    shares = np.bincount(task.resident[1][task.draw(np.arange(20_000), seed=0)]) / 20_000
+    shares = np.bincount(task.device_data[1][task.draw(np.arange(20_000), seed=0)]) / 20_000
     np.testing.assert_allclose(shares, [0.25, 0.25, 0.5], atol=0.02)
 
 
 def test_loss_weights_give_a_weighted_mean(word_config):
     word_config.data.loss_weights = {"no": 3}
     task = LanguageTask(word_config)
-    resident = jnp.zeros((2, 3), int), jnp.array([0, 2])
+    device_data = jnp.zeros((2, 3), int), jnp.array([0, 2])
     logits = jnp.log(jnp.array([[0.5, 0.25, 0.25]] * 2))
-    loss, accuracy = task.loss(lambda *_: logits, resident, jnp.arange(2), jax.random.key(0))
+    loss, accuracy = task.loss(lambda *_: logits, device_data, jnp.arange(2), jax.random.key(0))
     assert loss == pytest.approx((np.log(2) + 3 * np.log(4)) / 4)
     assert accuracy == 0.5
 

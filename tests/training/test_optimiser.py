@@ -51,7 +51,7 @@ def test_accumulating_equals_one_larger_batch():
         )
         task = types.SimpleNamespace(
             config=types.SimpleNamespace(train=train, seed=0),
-            resident=None,
+            device_data=None,
             new_model=lambda key: nnx.Linear(1, 1, rngs=nnx.Rngs(key)),
             draw=lambda numbers, _: np.sin(numbers, dtype=np.float32)[:, None],
             loss=lambda model, _, x, key: (((model(x) - x**2) ** 2).mean(), 0.0),

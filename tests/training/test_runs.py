@@ -112,8 +112,8 @@ def test_a_loss_that_is_not_finite_names_the_step_and_the_last_checkpoint(
     task = LanguageTask(word_config)
     poisoned, loss = task.draw(np.arange(16) + 26 * 16, seed=0), LanguageTask.loss
 
-    def poisoned_loss(self, model, resident, drawn, key):
-        value, accuracy = loss(self, model, resident, drawn, key)
+    def poisoned_loss(self, model, device_data, drawn, key):
+        value, accuracy = loss(self, model, device_data, drawn, key)
         return value / (drawn != poisoned).any().astype(value.dtype), accuracy
 
     monkeypatch.setattr(LanguageTask, "loss", poisoned_loss)
@@ -165,8 +165,8 @@ def test_a_full_disk_leaves_the_run_resumable(word_config, tmp_path, monkeypatch
 def test_running_out_of_memory_gives_advice(word_config, tmp_path, monkeypatch):
     loss = LanguageTask.loss
 
-    def greedy(self, model, resident, drawn, key):
-        value, accuracy = loss(self, model, resident, drawn, key)
+    def greedy(self, model, device_data, drawn, key):
+        value, accuracy = loss(self, model, device_data, drawn, key)
         petabyte = jnp.zeros((1 << 24, 1 << 24)).at[drawn, drawn].set(accuracy)
         return value, (petabyte @ petabyte)[drawn[0], drawn[1]]
 

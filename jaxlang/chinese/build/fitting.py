@@ -16,7 +16,7 @@ from jaxlang.chinese.typo_candidates import find_suspects
 from jaxlang.chinese.typo_reranker import JUDGE, find_typos, judged
 from jaxlang.data.corpus.windows import encode_passages
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
-from jaxlang.training.fit_small import fit_weights
+from jaxlang.training.rerankers import fit_reranker
 
 _MIX_PLACES = 12_000
 _HIDDEN, _STEPS, _BATCH = 64, 6_000, 512
@@ -73,7 +73,7 @@ def train_judge(evidence: np.ndarray, verdicts: np.ndarray, seed: int) -> dict[s
         return optax.softmax_cross_entropy_with_integer_labels(logits, verdicts).mean()
 
     drawn = rng.integers(len(verdicts), size=(steps, _BATCH))
-    weights = fit_weights(loss, weights, (evidence, verdicts), drawn, rate=3e-3, decay=_DECAY)
+    weights = fit_reranker(loss, weights, (evidence, verdicts), drawn, rate=3e-3, decay=_DECAY)
     return {JUDGE + name: array for name, array in (weights | fixed).items()}
 
 
