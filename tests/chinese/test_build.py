@@ -95,6 +95,34 @@ def test_corrections_as_people_save_them(tmp_path):
         read_corrections(clean)
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "correct_text,wrong_text",
+        "CorrectSentence,IncorrectSentence",
+        "tgt,src",
+        "text,typo",
+        "正确文本,错误文本",
+        "正確的句子,不正確的句子",
+        "纠错后,纠错前",
+        "修改后,原文",
+    ],
+)
+def test_a_header_says_which_text_is_wrong(tmp_path, header):
+    path = tmp_path / "errors.csv"
+    for step in (1, -1):
+        names, row = header.split(",")[::step], ["按时完成", "按时玩成"][::step]
+        path.write_text("\n".join(map(",".join, [names, row] * 2)), encoding="utf-8")
+        assert read_corrections(path) == [("按时玩成", "按时完成")] * 2
+
+
+@pytest.mark.parametrize("header", ["a,b", "wrong,error", "right,fixed,wrong", "id,text,label"])
+def test_an_ambiguous_header_is_refused(tmp_path, header):
+    (tmp_path / "errors.csv").write_text(f"{header}\n按时完成,按时玩成\n", encoding="utf-8")
+    with pytest.raises(JaxlangError, match=r"header in row 1 .* does not say which"):
+        read_corrections(tmp_path / "errors.csv")
+
+
 def test_no_corrected_sentence_is_in_two_splits(errors_file):
     splits = split_corrections(str(errors_file), "utf-8", seed=0)
     sentences = [{row.right for row in split} for split in splits]
@@ -103,8 +131,8 @@ def test_no_corrected_sentence_is_in_two_splits(errors_file):
 
 
 def test_characters_that_share_their_parts_look_alike(unihan):
-    likeness = look_alikes(unihan, "葡蝶朋")
-    assert likeness[0, 1] == likeness[1, 0] > likeness[0, 2] == 0
+    similarity = look_alikes(unihan, "葡蝶朋")
+    assert similarity[0, 1] == similarity[1, 0] > similarity[0, 2] == 0
 
 
 def test_a_quantised_weight_is_within_half_a_step(cloze_config):

@@ -4,13 +4,30 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+import regex
+
 from jaxlang.data.corpus.normalise import HAN, normalise_chinese
 from jaxlang.data.corpus.sources import corpus_files
 from jaxlang.data.tables import read_cells
 from jaxlang.errors import JaxlangError
 
-_RIGHT = frozenset("right correct corrected target 正确 正確 正确句 正确句子".split())
-_WRONG = frozenset("wrong error incorrect original source 错误 錯誤 原句 错误句子".split())
+# Column names are matched by their words, so `correct_text` and 正确文本 are both understood.
+_RIGHT = regex.compile(
+    r"\b(right|correct(ed|ions?)?|target|tgt|trg|fix(ed)?|after|gold|good|clean|reference|output"
+    r"|revised|edited)\b|(?<!不)正确|[改正错订对]后|[纠改更订校修]正(?!前)|正[字句]|对的|目标"
+)
+_WRONG = regex.compile(
+    r"\b(wrong|errors?|erroneous|incorrect|typos?|mistakes?|misspel\w+|original|source|src|before"
+    r"|bad|noisy|raw|input)\b|不正确|[改正错订对]前|错(?!后)|误|原[句文始]|病句"
+)
+_ABOUT = regex.compile(
+    r"\b(ids?|type|kind|count|position|index|file|url)\b|类型|位置|编号|数量|原因"
+)
+_CHINESE_NAME = regex.compile(
+    r"(不?正确|[修纠更改订校][改正错订对]|[改错对原]|错误|别字|原始|病句|正字|目标|[初原定]稿|答案"
+    r"|[前后的]|句子?|语句|文本?|内容|写法|[字词]语?|结果|版本?|输[入出]|[列栏][一二]?|\P{Han})+"
+)
+_LONGEST_NAME = 24
 _BLOCK = 25  # Neighbouring rows come from one essay, so they stay together.
 _SHARES = (0,) * 12 + (1,) * 5 + (2,) * 3
 
@@ -24,32 +41,46 @@ class CorrectionSplits(NamedTuple):
     """A model is overconfident about text that it has read, so each stage gets its own rows."""
 
     reading: list[Correction]  # Joins the corpus, and gives the counts of mistakes.
-    fitting: list[Correction]  # Teaches how to weigh the evidence for a typo.
+    fitting: list[Correction]  # Teaches how to weigh the features for a typo.
     development: list[Correction]  # Sets the threshold.
 
 
-def _is_header(names: list[str]) -> bool:
-    return not HAN.search("".join(names)) or not _RIGHT.isdisjoint(names)
+def _words(cell: str) -> str:
+    spaced = regex.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", normalise_chinese(cell))
+    return spaced.lower()
 
 
-def _named_columns(names: list[str]) -> tuple[int, int] | None:
+def _is_header(cells: list[str]) -> bool:
+    """No cell is Chinese, or two are made of the words that name such columns."""
+    names = [name for name in map(_words, cells) if name]
+    known = [name for name in names if _CHINESE_NAME.fullmatch(name[:_LONGEST_NAME])]
+    return len(known) >= 2 or not HAN.search("".join(names))
+
+
+def _named_columns(cells: list[str], where: str) -> tuple[int, int]:
     """Where a header has the wrong text and the right text. Of two columns, it need name one."""
-    wrong, right = ([i for i, n in enumerate(names) if n in known] for known in (_WRONG, _RIGHT))
-    if wrong and right:
-        return wrong[0], right[0]
-    if not any(names[2:]) and (wrong == [1] or right == [0]):
-        return 1, 0
-    return None
+    names = {i: name for i, name in enumerate(map(_words, cells)) if not _ABOUT.search(name)}
+    wrong, right = ({i for i in names if side.search(names[i])} for side in (_WRONG, _RIGHT))
+    wrong, right = wrong - right, right - wrong
+    if not any(cells[2:]) and len(wrong | right) == 1:
+        wrong, right = wrong or {0, 1} - right, right or {0, 1} - wrong
+    if len(wrong) != 1 or len(right) != 1:
+        raise JaxlangError(
+            f"{where} ({', '.join(filter(None, cells))}) does not say which text is the wrong one; "
+            "name two columns wrong and right"
+        )
+    return wrong.pop(), right.pop()
 
 
 def read_corrections(path: Path, encoding: str = "utf-8") -> list[Correction]:
     """The wrong and the right text of each row, as written; in that order, unless a header says."""
     rows: list[Correction] = []
-    columns = None
+    columns, header = None, None
     for number, cells in read_cells(path, encoding):
-        names = [cell.lower() for cell in cells]
-        if not rows and (not any(cells[1:]) or _is_header(names)):
-            columns = _named_columns(names) or columns
+        if cells == header or not (rows or any(cells[1:])):  # A repeated header, or a title.
+            continue
+        if not (rows or header) and _is_header(cells):
+            columns, header = _named_columns(cells, f"{path}: the header in row {number}"), cells
             continue
         if not columns and any(cells[2:]):
             raise JaxlangError(
@@ -68,7 +99,7 @@ def read_corrections(path: Path, encoding: str = "utf-8") -> list[Correction]:
 
 
 def split_corrections(path: str, encoding: str, seed: int) -> CorrectionSplits:
-    """The normalised rows of the files at `path`, dealt 12:5:3. No sentence is in two parts."""
+    """The normalised rows at `path`, in the ratio 12:5:3. No sentence is in two parts."""
     splits = CorrectionSplits([], [], [])
     part_of: dict[str, int] = {}
     for file in corpus_files(path) if path else []:
