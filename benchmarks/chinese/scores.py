@@ -16,17 +16,17 @@ def read_sentences(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").replace("_", " ").splitlines()
 
 
-def _top(answers: list[str], guesses: list[list]) -> dict[str, float]:
-    hits = [[c.value == a for c in found] for a, found in zip(answers, guesses, strict=True)]
+def _top(answers: list[str], scored: list[list]) -> dict[str, float]:
+    hits = [[c.value == a for c in found] for a, found in zip(answers, scored, strict=True)]
     return {f"top{k}": sum(any(row[:k]) for row in hits) / len(hits) for k in (1, 5)}
 
 
 def guessing(chinese: CharPredictor, sentences: list[str]) -> dict[str, dict[str, float]]:
     """Each Han character in turn, from the rest of its sentence and from the part before it."""
-    places = [(sentence, m.start()) for sentence in sentences for m in HAN.finditer(sentence)]
-    answers = [sentence[i] for sentence, i in places]
-    blanks = chinese.fill(f"{sentence[:i]}_{sentence[i + 1 :]}" for sentence, i in places)
-    following = chinese.complete((sentence[:i] for sentence, i in places), max_length=1)
+    positions = [(sentence, m.start()) for sentence in sentences for m in HAN.finditer(sentence)]
+    answers = [sentence[i] for sentence, i in positions]
+    blanks = chinese.fill(f"{sentence[:i]}_{sentence[i + 1 :]}" for sentence, i in positions)
+    following = chinese.complete((sentence[:i] for sentence, i in positions), max_length=1)
     return {
         "cloze": _top(answers, [blank for (blank,) in blanks]),
         "next": _top(answers, following),

@@ -45,7 +45,7 @@ class TypedText:
                 yield Passage(match[0], offsets[match.start() : match.end()])
 
     @cached_property
-    def _leanings(self) -> np.ndarray:
+    def _script_balance(self) -> np.ndarray:
         """A running count of the signs of traditional script, less those of simplified."""
         typed = narrow(self.typed)
         points, only_traditional = (
@@ -63,7 +63,9 @@ class TypedText:
         low, high = max(offset - _NEARBY, 0), min(offset + _NEARBY, len(self.normal))
         start = max(self.normal.rfind("\n", low, offset) + 1, low)
         end = offset + len(self.normal[offset:high].partition("\n")[0])
-        return (self._leanings[end] - self._leanings[start] or self._leanings[-1]) > 0
+        return (
+            self._script_balance[end] - self._script_balance[start] or self._script_balance[-1]
+        ) > 0
 
     def as_typed(self, value: str, offset: int) -> str:
         """The model's `value` as this writer would type it in place of the character there."""
@@ -82,11 +84,11 @@ class Stream(NamedTuple):
     bounds: np.ndarray
     sources: list[tuple[int, Passage]]
 
-    def origin(self, place: int) -> tuple[int, int]:
+    def origin(self, position: int) -> tuple[int, int]:
         """The number of the text that a token came from, and its offset there."""
-        number = self.bounds.searchsorted(place, side="right") - 1
+        number = self.bounds.searchsorted(position, side="right") - 1
         owner, passage = self.sources[number]
-        return owner, int(passage.offsets[place - self.bounds[number] - 1])
+        return owner, int(passage.offsets[position - self.bounds[number] - 1])
 
 
 def encode_texts(

@@ -18,7 +18,7 @@ from jaxlang.chinese.alignment import TypedText, encode_texts
 from jaxlang.chinese.decode import spellings
 from jaxlang.chinese.parts import Parts
 from jaxlang.chinese.protection import is_protected
-from jaxlang.chinese.typo_candidates import find_suspects
+from jaxlang.chinese.typo_candidates import find_candidates
 from jaxlang.data.corpus.normalise import HAN, is_han
 from jaxlang.data.vocabulary import BLANK, SPECIAL_TOKENS, START
 from jaxlang.errors import JaxlangError
@@ -48,7 +48,11 @@ class CharPredictor:
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] = SHIPPED) -> "CharPredictor":
-        """The shipped model, or the Chinese model in a run folder or model file."""
+        """Open a Chinese model.
+
+        Args:
+            source: A run folder or a model file. The default is the shipped model.
+        """
         return cls(ModelFile.load(source))
 
     @overload
@@ -58,7 +62,15 @@ class CharPredictor:
     def fill(
         self, text: str | Iterable[str], top_k: int = 5
     ) -> list[list[Candidate]] | list[list[list[Candidate]]]:
-        """Candidates for each `_`, given the first choices for the blanks before it."""
+        """Suggest characters for each `_`, given the first choices for the blanks before it.
+
+        Args:
+            text: A text with blanks, or several texts.
+            top_k: How many candidates to give for a blank.
+
+        Returns:
+            For each blank, its candidates, likeliest first.
+        """
         check_range("top_k", top_k, MAX_CANDIDATES)
         answers = [answer for texts in _typed(text) for answer in self._fill(texts, top_k)]
         return answers[0] if isinstance(text, str) else answers
@@ -78,7 +90,17 @@ class CharPredictor:
         pinyin: str | None = None,
         max_length: int = 4,
     ) -> list[Candidate] | list[list[Candidate]]:
-        """What comes next: up to `max_length` characters, or those that spell `pinyin`."""
+        """Suggest what comes next.
+
+        Args:
+            text: The text so far, or several texts.
+            top_k: How many candidates to give.
+            pinyin: If given, the candidates are the characters that spell it.
+            max_length: The most characters in a candidate, without `pinyin`.
+
+        Returns:
+            The candidates, likeliest first.
+        """
         check_range("top_k", top_k, MAX_CANDIDATES)
         check_range("max_length", max_length, MAX_PHRASE)
         answers = []
@@ -106,7 +128,16 @@ class CharPredictor:
         threshold: float | None = None,
         protected: Iterable[str] = (),
     ) -> list[Typo] | list[list[Typo]]:
-        """The typos at least as likely as `threshold`, outside any of the `protected` words."""
+        """Find typos.
+
+        Args:
+            text: A document, or several documents.
+            threshold: The least probability to report. The default is `self.threshold`.
+            protected: Words to leave alone, in either script.
+
+        Returns:
+            The typos in order, with offsets into the text as given. They do not overlap.
+        """
         threshold = self.threshold if threshold is None else threshold
         check_probability("the threshold", threshold)
         words = (protected,) if isinstance(protected, str) else tuple(protected)
@@ -129,7 +160,11 @@ class CharPredictor:
         threshold: float | None = None,
         protected: Iterable[str] = (),
     ) -> str | list[str]:
-        """The text with each of `check`'s suggestions applied."""
+        """Apply each of `check`'s suggestions. The arguments are those of `check`.
+
+        Returns:
+            The corrected text. All else in it is unchanged.
+        """
         texts = [text] if isinstance(text, str) else list(text)
         corrected = list(map(apply_typos, texts, self.check(texts, threshold, protected)))
         return corrected[0] if isinstance(text, str) else corrected
@@ -142,11 +177,11 @@ class CharPredictor:
         self, text: TypedText, start: int, found: Iterable[tuple[np.ndarray, float]]
     ) -> list[Candidate]:
         merged: dict[str, float] = {}  # Two simplified forms may have one traditional form.
-        for tokens, chance in found:
+        for tokens, prob in found:
             value = text.as_typed(self._parts.spell(tokens), start)
-            merged[value] = merged.get(value, 0) + chance
+            merged[value] = merged.get(value, 0) + prob
         ranked = sorted(merged.items(), key=lambda item: -item[1])
-        return [Candidate(value, _rounded(chance)) for value, chance in ranked]
+        return [Candidate(value, _rounded(prob)) for value, prob in ranked]
 
     def _fill(self, texts: list[TypedText], top_k: int) -> list[list[list[Candidate]]]:
         if any(text.normal.count("_") > MAX_BLANKS for text in texts):
@@ -155,9 +190,9 @@ class CharPredictor:
         for stream in encode_texts(texts, _BLANK, self._parts.vocabulary):
             stream.tokens[[match.start() for match in _BLANK.finditer(stream.text)]] = BLANK
             filled = mixture.fill_blanks(self._parts, stream.tokens, stream.bounds, top_k)
-            for place, (tokens, chances) in sorted(filled.items()):
-                owner, offset = stream.origin(place)
-                found = zip(tokens[:, None], chances.tolist(), strict=True)
+            for position, (tokens, probs) in sorted(filled.items()):
+                owner, offset = stream.origin(position)
+                found = zip(tokens[:, None], probs.tolist(), strict=True)
                 answers[owner].append(self._candidates(texts[owner], offset, found))
         return answers
 
@@ -165,23 +200,21 @@ class CharPredictor:
         """The tokens of the last line, as far back as the network reads."""
         line = regex.sub(" +", " ", text.normal.rpartition("\n")[2]).lstrip()
         window = self._parts.file.config.data.window
-        return np.append(START, self._parts.vocabulary.encode(line[-window:]))[-window:]
+        return np.r_[START, self._parts.vocabulary.encode(line[-window:])][-window:]
 
     def _check(
         self, texts: list[TypedText], threshold: float, protected: tuple[str, ...]
     ) -> list[list[Typo]]:
         answers: list[list[Typo]] = [[] for _ in texts]
         for stream in encode_texts(texts, HAN, self._parts.vocabulary):
-            suspects = find_suspects(self._parts, stream.tokens, stream.bounds)
-            places, tokens, chances = typo_reranker.find_typos(self._parts, suspects)
-            for i in np.flatnonzero(chances >= threshold):
-                owner, start = stream.origin(places[i])
+            proposed = find_candidates(self._parts, stream.tokens, stream.bounds)
+            positions, tokens, probs = typo_reranker.find_typos(self._parts, proposed)
+            for i in np.flatnonzero(probs >= threshold):
+                owner, start = stream.origin(positions[i])
                 text = texts[owner]
                 suggestion = text.as_typed(self._parts.spell(tokens[i, None]), start)
                 if suggestion != text.typed[start] and not is_protected(text, start, protected):
-                    typo = Typo(
-                        start, start + 1, text.typed[start], suggestion, _rounded(chances[i])
-                    )
+                    typo = Typo(start, start + 1, text.typed[start], suggestion, _rounded(probs[i]))
                     answers[owner].append(typo)
         return answers
 

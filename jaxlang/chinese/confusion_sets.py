@@ -1,4 +1,4 @@
-"""For each character, those that a writer may have meant by it."""
+"""For each character, those that a writer may have intended by it."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from jaxlang.chinese.build.corrections import Correction
 from jaxlang.chinese.readings import Readings
 from jaxlang.data.packing import pack, unpack
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK, Vocabulary
@@ -15,36 +14,38 @@ from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK, Vocabulary
 KINDS = ("same sound", "fuzzy sound", "near sound", "shape", "seen", "seen often")
 _SHARES = 0.6, 0.17, 0.1, 0.13  # Of typos, by the first four kinds.
 _TYPO_RATE = 0.01
-_TRUST = 300  # The sightings of a character at which its counted typos outweigh those shares.
-_MEANINGS = 56
+_PRIOR_COUNT = (
+    300  # The occurrences of a character at which its counted typos outweigh those shares.
+)
+_SET_SIZE = 56
 _MOST_CHARACTERS = 8_000
 _STEP = -0.25  # Nats.
-_PREFIX = "confusions."
+_PREFIX, _ARRAYS = "confusions.", ("meant", "steps", "kinds")
 # The first of each pair is correct in Taiwan or Hong Kong, though the corpus prefers the second.
 _ACCEPTED = ["甚什", "姊姐", *map("".join, product("妳牠祂", "你他她它"))]
 _FUZZY = {"^([zcs])h": r"\1", "ng$": "n", "^[lr]": "n", "^f": "h", "v": "u"}
 
 
-class Confusions(NamedTuple):
+class ConfusionSets(NamedTuple):
     """A row for each typed token, padded with UNK."""
 
-    meant: np.ndarray
+    intended: np.ndarray
     steps: np.ndarray  # The log-probability that the one is typed for the other, in `_STEP`s.
     kinds: np.ndarray  # A bit for each of `KINDS`.
 
-    def log_chances(self, typed: np.ndarray) -> np.ndarray:
+    def channel_log_probs(self, typed: np.ndarray) -> np.ndarray:
         return self.steps[typed] * np.float32(_STEP)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Sorted along each row, the tokens are stored as small gaps."""
-        stored = self._replace(meant=np.diff(self.meant, prepend=0))
-        return {_PREFIX + name: pack(array) for name, array in stored._asdict().items()}
+        stored = self._replace(intended=np.diff(self.intended, prepend=0))
+        return {_PREFIX + name: pack(array) for name, array in zip(_ARRAYS, stored, strict=True)}
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray], tokens: int) -> "Confusions | None":
+    def from_arrays(cls, arrays: dict[str, np.ndarray], tokens: int) -> "ConfusionSets | None":
         if f"{_PREFIX}meant" not in arrays:
             return None
-        gaps, *others = (unpack(arrays[_PREFIX + name]).reshape(tokens, -1) for name in cls._fields)
+        gaps, *others = (unpack(arrays[_PREFIX + name]).reshape(tokens, -1) for name in _ARRAYS)
         return cls(gaps.cumsum(1, dtype=np.int32), *others)
 
 
@@ -63,7 +64,7 @@ def _near(syllable: str) -> set[str]:
 def _sound_alikes(readings: Readings, size: int) -> list[np.ndarray]:
     spelt = np.zeros((size, len(readings.tokens)), np.float32)
     for column, (syllable, tokens) in enumerate(readings.tokens.items()):
-        spelt[tokens[tokens < size], column] = readings.chances[syllable][tokens < size] ** 0.5
+        spelt[tokens[tokens < size], column] = readings.probs[syllable][tokens < size] ** 0.5
     same = np.eye(spelt.shape[1], dtype=bool)
     fuzzy, near = (
         np.array([[not a.isdisjoint(b) for b in keys] for a in keys], bool).reshape(same.shape)
@@ -77,48 +78,50 @@ def common_characters(vocabulary: Vocabulary) -> str:
     return vocabulary.characters[:_MOST_CHARACTERS]
 
 
-def build_confusions(
+def build_confusion_sets(
     vocabulary: Vocabulary,
     frequencies: np.ndarray,
     readings: Readings,
     shapes: np.ndarray | None = None,
-    corrections: Sequence[Correction] = (),
-) -> Confusions:
-    """In each square array here, a row is what was meant and a column what was typed."""
+    corrections: Sequence[tuple[str, str]] = (),
+) -> ConfusionSets:
+    """In each square array here, a row is what was intended and a column what was typed."""
     size = SPECIAL_TOKENS + len(common_characters(vocabulary))
     popularity = (frequencies[:size] ** 0.6).astype(np.float32)
-    likenesses = _sound_alikes(readings, size)
-    likenesses += [] if shapes is None else [np.pad(shapes, (SPECIAL_TOKENS, 0))]
-    chances, kinds = np.zeros((size, size), np.float32), np.zeros((size, size), np.uint8)
-    for bit, (likeness, share) in enumerate(zip(likenesses, _SHARES, strict=False)):
-        np.fill_diagonal(likeness, 0)
-        kinds |= (likeness > (0.1 if KINDS[bit] == "shape" else 0.3)).astype(np.uint8) << bit
-        likeness *= popularity
-        # A character with few likenesses is mistyped less, not always as the same one.
-        chances += share * likeness / (likeness.sum(1, keepdims=True) + popularity.mean())
+    similarities = _sound_alikes(readings, size)
+    similarities += [] if shapes is None else [np.pad(shapes, (SPECIAL_TOKENS, 0))]
+    probs, kinds = np.zeros((size, size), np.float32), np.zeros((size, size), np.uint8)
+    for bit, (similarity, share) in enumerate(zip(similarities, _SHARES, strict=False)):
+        np.fill_diagonal(similarity, 0)
+        kinds |= (similarity > (0.1 if KINDS[bit] == "shape" else 0.3)).astype(np.uint8) << bit
+        similarity *= popularity
+        # A character with few similarities is mistyped less, not always as the same one.
+        probs += share * similarity / (similarity.sum(1, keepdims=True) + popularity.mean())
 
-    right = vocabulary.encode("".join(row.right for row in corrections))
-    wrong = vocabulary.encode("".join(row.wrong for row in corrections))
+    right = vocabulary.encode("".join(right for _, right in corrections))
+    wrong = vocabulary.encode("".join(wrong for wrong, _ in corrections))
     has_sound = np.isin(np.arange(len(vocabulary)), np.concatenate([[], *readings.tokens.values()]))
     has_sound[size:] = False
-    slips = (right != wrong) & has_sound[right] & has_sound[wrong]
+    typos = (right != wrong) & has_sound[right] & has_sound[wrong]
     seen = np.zeros((size, size), np.uint16)
-    np.add.at(seen, (right[slips], wrong[slips]), 1)
+    np.add.at(seen, (right[typos], wrong[typos]), 1)
     kinds |= (seen >= 1).astype(np.uint8) << 4 | (seen >= 3).astype(np.uint8) << 5
-    sightings = np.bincount(right, minlength=size)[:size, None].astype(np.float32)
-    chances = (_TRUST * _TYPO_RATE * chances + np.maximum(seen - np.float32(0.5), 0)) / (
-        _TRUST + sightings
+    occurrences = np.bincount(right, minlength=size)[:size, None].astype(np.float32)
+    probs = (_PRIOR_COUNT * _TYPO_RATE * probs + np.maximum(seen - np.float32(0.5), 0)) / (
+        _PRIOR_COUNT + occurrences
     )
 
     for typed, usual in map(vocabulary.encode, _ACCEPTED):
         if max(typed, usual) < size:
-            chances[usual, typed] = 0
+            probs[usual, typed] = 0
 
-    meant = np.sort(np.argsort(-chances.T * popularity, axis=1)[:, :_MEANINGS], axis=1)
-    meant = np.sort(np.where(np.take_along_axis(chances.T, meant, 1) > 0, meant, UNK), axis=1)
-    kept, kinds = (np.take_along_axis(square.T, meant, 1) for square in (chances, kinds))
+    intended = np.sort(np.argsort(-probs.T * popularity, axis=1)[:, :_SET_SIZE], axis=1)
+    intended = np.sort(
+        np.where(np.take_along_axis(probs.T, intended, 1) > 0, intended, UNK), axis=1
+    )
+    kept, kinds = (np.take_along_axis(square.T, intended, 1) for square in (probs, kinds))
     steps = np.rint(np.log(np.maximum(kept, 1e-20)) / _STEP).astype(np.uint16)
     rare = (0, len(vocabulary) - size), (0, 0)
-    return Confusions(
-        np.pad(meant, rare, constant_values=UNK), np.pad(steps, rare), np.pad(kinds, rare)
+    return ConfusionSets(
+        np.pad(intended, rare, constant_values=UNK), np.pad(steps, rare), np.pad(kinds, rare)
     )

@@ -1,4 +1,4 @@
-"""From pinyin to characters: a beam search over the syllables, then a second opinion."""
+"""From pinyin to characters: a beam search over the syllables, then rescoring by the network."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from jaxlang.chinese.parts import Parts
 from jaxlang.chinese.pinyin import Step, parse_pinyin
 from jaxlang.data.vocabulary import PAD
 
-_BEAM, _FINALISTS = 48, 16
+_BEAM, _RESCORED = 48, 16
 _UNFINISHED = -4.0  # Nats, for a last syllable that is only begun.
 _NETWORK_SHARE = 0.5
 
@@ -39,13 +39,13 @@ def _next_scores(parts: Parts, rows: np.ndarray, candidates: np.ndarray) -> np.n
         before = list(rows[:, -reach:].T[..., None])
         return parts.ngrams.score([*before, candidates[None]]) - parts.ngrams.score(before)
     tokens, bounds = _stream(np.column_stack([rows, np.full(len(rows), candidates[0])]))
-    return parts.reader.at(tokens, bounds, bounds[1:] - 1, left_only=True)[:, candidates]
+    return parts.network.at(tokens, bounds, bounds[1:] - 1, left_only=True)[:, candidates]
 
 
 def _extend(parts: Parts, beam: _Beam, step: Step, count: int) -> _Beam:
     candidates = np.concatenate([parts.readings.tokens[s] for s in step.syllables])
-    chances = np.concatenate([parts.readings.chances[s] for s in step.syllables])
-    sounds = beam.sounds[:, None] + np.log(chances) + (0 if step.finished else _UNFINISHED)
+    probs = np.concatenate([parts.readings.probs[s] for s in step.syllables])
+    sounds = beam.sounds[:, None] + np.log(probs) + (0 if step.finished else _UNFINISHED)
     scores = beam.scores[:, None] + _next_scores(parts, beam.rows, candidates)
     best = np.argsort(-(sounds + scores), axis=None, kind="stable")[: 2 * count]
     old, new = np.unravel_index(best, scores.shape)
@@ -55,12 +55,12 @@ def _extend(parts: Parts, beam: _Beam, step: Step, count: int) -> _Beam:
 
 def _network_scores(parts: Parts, beam: _Beam) -> np.ndarray:
     tokens, bounds = _stream(beam.rows)
-    places = np.concatenate(
+    positions = np.concatenate(
         [np.arange(end - n, end) for end, n in zip(bounds[1:], beam.lengths, strict=True)]
     )
     own = [
-        distributions[np.arange(len(distributions)), tokens[places[chunk]]]
-        for chunk, distributions in parts.reader.along(tokens, bounds, places, left_only=True)
+        distributions[np.arange(len(distributions)), tokens[positions[chunk]]]
+        for chunk, distributions in parts.network.along(tokens, bounds, positions, left_only=True)
     ]
     return np.add.reduceat(
         np.concatenate(own, dtype=np.float64), beam.lengths.cumsum() - beam.lengths
@@ -79,7 +79,7 @@ def spellings(
     for end, steps in enumerate(lattice, 1):
         if grown := [_extend(parts, beams[step.start], step, width) for step in steps]:
             beams[end] = _Beam(*map(np.concatenate, zip(*grown, strict=True))).best(width)
-    last = beams[len(lattice)].best(max(_FINALISTS, count))
+    last = beams[len(lattice)].best(max(_RESCORED, count))
     totals = last.sounds + last.scores
     if parts.ngrams.reach:
         totals += _NETWORK_SHARE * (_network_scores(parts, last) - last.scores)

@@ -12,12 +12,12 @@ from jaxlang.data.vocabulary import BLANK, PAD, SPECIAL_TOKENS, UNK
 _SHORTLIST = 160
 _LOOK_AHEAD, _LOOK_BACK = 16, 8
 _NEIGHBOURING = 2  # Blanks this close are decoded together.
-_SURE = 0.6  # A phrase goes on while its next character is this likely.
+_MIN_TO_EXTEND = 0.6  # A phrase goes on while its next character is this likely.
 _CHUNK = 256
 
 
-class Guesses(NamedTuple):
-    """A row for each place. `scores` are log-probabilities up to a constant."""
+class Scored(NamedTuple):
+    """A row for each position. `scores` are log-probabilities up to a constant."""
 
     tokens: np.ndarray
     scores: np.ndarray
@@ -25,19 +25,19 @@ class Guesses(NamedTuple):
     def best(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest tokens and their probabilities."""
         order = np.argsort(-self.scores, axis=1, kind="stable")[:, :count]
-        chances = np.exp(self.scores - np.logaddexp.reduce(self.scores, 1, keepdims=True))
-        return np.take_along_axis(self.tokens, order, 1), np.take_along_axis(chances, order, 1)
+        probs = np.exp(self.scores - np.logaddexp.reduce(self.scores, 1, keepdims=True))
+        return np.take_along_axis(self.tokens, order, 1), np.take_along_axis(probs, order, 1)
 
 
-def around(tokens: np.ndarray, bounds: np.ndarray, places: np.ndarray, reach: int) -> np.ndarray:
-    """A row of the tokens within `reach` of each place, padded beyond its passage."""
-    first, ends = passage_around(bounds, places)
-    spots = places[:, None] + np.arange(-reach, reach + 1)
-    inside = (first[:, None] <= spots) & (spots < ends[:, None])
-    return np.where(inside, tokens.take(spots, mode="clip"), PAD)
+def around(tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, reach: int) -> np.ndarray:
+    """A row of the tokens within `reach` of each position, padded beyond its passage."""
+    first, ends = passage_around(bounds, positions)
+    indices = positions[:, None] + np.arange(-reach, reach + 1)
+    inside = (first[:, None] <= indices) & (indices < ends[:, None])
+    return np.where(inside, tokens.take(indices, mode="clip"), PAD)
 
 
-def clues(
+def mixture_features(
     ngrams: NGrams,
     context: np.ndarray,
     candidates: np.ndarray,
@@ -54,61 +54,73 @@ def clues(
 def shortlist(
     ngrams: NGrams, context: np.ndarray, network: np.ndarray, left_only: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The tokens that the network or the neighbours favour, and their clues."""
+    """The tokens that the network or the neighbours favour, and their mixture_features."""
     before, _, after = np.pad(context, ((0, 0), (1, 1))).T[ngrams.reach : ngrams.reach + 3]
-    promise = network + ngrams.affinities(before, 0 * after if left_only else after)
+    rough = network + ngrams.affinities(before, 0 * after if left_only else after)
     count = min(_SHORTLIST, network.shape[1] - SPECIAL_TOKENS)
-    tokens = np.sort(np.argpartition(promise, -count)[:, -count:])
-    return tokens, clues(ngrams, context, tokens, np.take_along_axis(network, tokens, 1), left_only)
+    tokens = np.sort(np.argpartition(rough, -count)[:, -count:])
+    return tokens, mixture_features(
+        ngrams, context, tokens, np.take_along_axis(network, tokens, 1), left_only
+    )
 
 
-def guess(
+def score_blanks(
     parts: Parts,
     tokens: np.ndarray,
     bounds: np.ndarray,
-    places: np.ndarray,
+    positions: np.ndarray,
     left_only: bool = False,
     among: np.ndarray | None = None,
-) -> Guesses:
+) -> Scored:
     """Any other BLANK in the stream is read as an unknown character."""
     readable, found = np.where(tokens == BLANK, UNK, tokens), []
-    for low in range(0, len(places), _CHUNK):
-        some = places[low : low + _CHUNK]
-        network = parts.reader.at(readable, bounds, some, left_only)
+    for low in range(0, len(positions), _CHUNK):
+        some = positions[low : low + _CHUNK]
+        network = parts.network.at(readable, bounds, some, left_only)
         context = around(tokens, bounds, some, parts.ngrams.reach)
         if among is None:
-            candidates, evidence = shortlist(parts.ngrams, context, network, left_only)
+            candidates, features = shortlist(parts.ngrams, context, network, left_only)
         else:
             candidates = np.tile(among, (len(some), 1))
-            evidence = clues(parts.ngrams, context, candidates, network[:, among], left_only)
-        found.append((candidates, (evidence * parts.mix(left_only)).sum(-1)))
-    return Guesses(*map(np.concatenate, zip(*found, strict=True)))
+            features = mixture_features(
+                parts.ngrams, context, candidates, network[:, among], left_only
+            )
+        found.append((candidates, (features * parts.mix(left_only)).sum(-1)))
+    return Scored(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _supposing(
-    passage: np.ndarray, place: int, tokens: np.ndarray, blank: int
+def _with_each(
+    passage: np.ndarray, position: int, tokens: np.ndarray, blank: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A copy of the passage with each of `tokens` at `place`, and where `blank` is in each."""
+    """A copy of the passage with each of `tokens` at `position`, and where `blank` is in each."""
     rows = np.tile(passage, (len(tokens), 1))
-    rows[:, place] = tokens
+    rows[:, position] = tokens
     bounds = np.arange(len(rows) + 1) * len(passage)
     return rows.ravel(), bounds, bounds[:-1] + blank
 
 
-def _jointly(parts: Parts, passage: np.ndarray, place: int, neighbour: int, count: int) -> Guesses:
-    """Guesses at a blank, each weighed by how well the next blank can then be filled."""
+def _jointly(
+    parts: Parts, passage: np.ndarray, position: int, neighbour: int, count: int
+) -> Scored:
+    """Scored at a blank, each weighed by how well the next blank can then be filled."""
     bounds = np.array([0, len(passage)])
-    (own, theirs), _ = guess(parts, passage, bounds, np.array([place, neighbour])).best(_SHORTLIST)
+    (own, theirs), _ = score_blanks(parts, passage, bounds, np.array([position, neighbour])).best(
+        _SHORTLIST
+    )
     # The text on the right may suggest what the text on the left does not.
-    back, _ = guess(parts, *_supposing(passage, neighbour, theirs[:_LOOK_BACK], place)).best(2)
+    back, _ = score_blanks(
+        parts, *_with_each(passage, neighbour, theirs[:_LOOK_BACK], position)
+    ).best(2)
     tokens = np.union1d(own[: max(count, _LOOK_AHEAD)], back)
-    alone = guess(parts, passage, bounds, np.array([place]), among=tokens)
-    supposed = _supposing(passage, place, tokens, neighbour)
-    # Both guesses count the n-grams that do not touch the neighbour.
-    context, blank = around(*supposed, parts.ngrams.reach), np.full((len(tokens), 1), BLANK)
-    shared = (clues(parts.ngrams, context, blank, 0.0 * blank, False) * parts.mix(False)).sum(-1)
-    fit = np.logaddexp.reduce(guess(parts, *supposed).scores - shared, axis=1)
-    return Guesses(alone.tokens, alone.scores + fit)
+    alone = score_blanks(parts, passage, bounds, np.array([position]), among=tokens)
+    variants = _with_each(passage, position, tokens, neighbour)
+    # Both scored count the n-grams that do not touch the neighbour.
+    context, blank = around(*variants, parts.ngrams.reach), np.full((len(tokens), 1), BLANK)
+    shared = (
+        mixture_features(parts.ngrams, context, blank, 0.0 * blank, False) * parts.mix(False)
+    ).sum(-1)
+    fit = np.logaddexp.reduce(score_blanks(parts, *variants).scores - shared, axis=1)
+    return Scored(alone.tokens, alone.scores + fit)
 
 
 def fill_blanks(
@@ -119,45 +131,45 @@ def fill_blanks(
     while (blanks := np.flatnonzero(tokens == BLANK)).size:
         first, ends = passage_around(bounds, blanks)
         due = np.flatnonzero(np.diff(first, prepend=-1))  # The first blank of each passage.
-        places, gaps = blanks[due], np.diff(blanks, append=len(tokens))[due]
-        paired = (gaps <= _NEIGHBOURING) & (places + gaps < ends[due])
-        lone = places[~paired]
-        found = [(lone, guess(parts, tokens, bounds, lone))] if lone.size else []
+        positions, gaps = blanks[due], np.diff(blanks, append=len(tokens))[due]
+        paired = (gaps <= _NEIGHBOURING) & (positions + gaps < ends[due])
+        lone = positions[~paired]
+        found = [(lone, score_blanks(parts, tokens, bounds, lone))] if lone.size else []
         for i, gap in zip(due[paired], gaps[paired], strict=True):
-            passage, spot = tokens[first[i] : ends[i]], blanks[i] - first[i]
-            found.append((blanks[i, None], _jointly(parts, passage, spot, spot + gap, count)))
-        for some, guesses in found:
-            for place, best, chances in zip(some.tolist(), *guesses.best(count), strict=True):
-                filled[place], tokens[place] = (best, chances), best[0]
+            passage, cell = tokens[first[i] : ends[i]], blanks[i] - first[i]
+            found.append((blanks[i, None], _jointly(parts, passage, cell, cell + gap, count)))
+        for some, scored in found:
+            for position, best, probs in zip(some.tolist(), *scored.best(count), strict=True):
+                filled[position], tokens[position] = (best, probs), best[0]
     return filled
 
 
-def next_tokens(parts: Parts, contexts: list[np.ndarray]) -> Guesses:
-    """Guesses at what follows each context."""
+def next_tokens(parts: Parts, contexts: list[np.ndarray]) -> Scored:
+    """Scored at what follows each context."""
     bounds = np.cumsum([0, *(len(context) + 1 for context in contexts)])
     tokens = np.concatenate([np.append(context, BLANK) for context in contexts])
-    return guess(parts, tokens, bounds, bounds[1:] - 1, left_only=True)
+    return score_blanks(parts, tokens, bounds, bounds[1:] - 1, left_only=True)
 
 
 def continuations(
     parts: Parts, contexts: list[np.ndarray], count: int, longest: int, is_han: np.ndarray
 ) -> list[list[tuple[np.ndarray, float]]]:
     """Each context's likeliest next characters, each drawn out into a phrase while that is safe."""
-    tokens, chances = next_tokens(parts, contexts).best(count)
-    phrases = {spot: tokens[spot][None] for spot in np.ndindex(tokens.shape)}
-    growing = [spot for spot in phrases if is_han[tokens[spot]]]
+    tokens, probs = next_tokens(parts, contexts).best(count)
+    phrases = {cell: tokens[cell][None] for cell in np.ndindex(tokens.shape)}
+    growing = [cell for cell in phrases if is_han[tokens[cell]]]
     for _ in range(longest - 1):
         if not growing:
             break
-        extended = [np.append(contexts[spot[0]], phrases[spot]) for spot in growing]
+        extended = [np.append(contexts[cell[0]], phrases[cell]) for cell in growing]
         steps = zip(growing, *next_tokens(parts, extended).best(1), strict=True)
         growing = []
-        for spot, (token,), (chance,) in steps:
-            if chance >= _SURE and is_han[token]:
-                phrases[spot] = np.append(phrases[spot], token)
-                chances[spot] *= chance
-                growing.append(spot)
+        for cell, (token,), (prob,) in steps:
+            if prob >= _MIN_TO_EXTEND and is_han[token]:
+                phrases[cell] = np.append(phrases[cell], token)
+                probs[cell] *= prob
+                growing.append(cell)
     return [
-        [(phrases[row, i], chance) for i, chance in enumerate(chances[row].tolist())]
+        [(phrases[row, i], prob) for i, prob in enumerate(probs[row].tolist())]
         for row in range(len(contexts))
     ]

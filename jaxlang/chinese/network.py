@@ -1,7 +1,7 @@
-"""A cloze model's opinion of places in passages. Only this part of prediction needs JAX.
+"""A cloze model's log-probabilities at positions in passages.
 
 XLA rounds differently at different batch sizes. So each job runs at one size, whatever the input,
-and a text gets the same answer alone and in company.
+and a text gets the same answer alone and in a batch.
 """
 
 from collections.abc import Callable, Iterator
@@ -35,7 +35,7 @@ def _stages(left_only: bool) -> tuple[Callable[..., Array], ...]:
     return whole, features, softmax
 
 
-class Reader:
+class Network:
     """Its methods take a stream of marked passages, as `encode_passages` gives it."""
 
     def __init__(self, file: ModelFile) -> None:
@@ -46,34 +46,34 @@ class Reader:
             for left_only in (False, True)
         }
 
-    def _starts(self, bounds: np.ndarray, places: np.ndarray, lead: Any) -> Any:
-        first, ends = passage_around(bounds, places)
-        return np.maximum(np.minimum(places - lead, ends - self.window), first), ends
+    def _starts(self, bounds: np.ndarray, positions: np.ndarray, lead: Any) -> Any:
+        first, ends = passage_around(bounds, positions)
+        return np.maximum(np.minimum(positions - lead, ends - self.window), first), ends
 
     def at(
         self,
         tokens: np.ndarray,
         bounds: np.ndarray,
-        places: np.ndarray,
+        positions: np.ndarray,
         left_only: bool = False,
         size: int = _WINDOWS,
     ) -> np.ndarray:
-        """Log-probabilities at a few places, each from a window of its own."""
+        """Log-probabilities at a few positions, each from a window of its own."""
         lead = self.window - 1 if left_only else self.window // 2
-        starts, ends = self._starts(bounds, places, lead)
+        starts, ends = self._starts(bounds, positions, lead)
         windows = cut_windows(tokens, starts, ends, self.window)
-        whole, blanks = self._compiled[left_only][0], (places - starts).astype(np.int32)
+        whole, blanks = self._compiled[left_only][0], (positions - starts).astype(np.int32)
         return in_batches(whole, windows, blanks, size=size)
 
     def along(
-        self, tokens: np.ndarray, bounds: np.ndarray, places: np.ndarray, left_only: bool = False
+        self, tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, left_only: bool = False
     ) -> Iterator[tuple[slice, np.ndarray]]:
-        """Log-probabilities at many places, a slice at a time. Neighbours share a window."""
+        """Log-probabilities at many positions, a slice at a time. Neighbours share a window."""
         _, read, softmax = self._compiled[left_only]
         margin = self.window // 6
         stride, lead = self.window - 2 * margin, 2 * margin if left_only else margin
-        for low in range(0, len(places), _CHUNK):
-            some = places[chunk := slice(low, low + _CHUNK)]
+        for low in range(0, len(positions), _CHUNK):
+            some = positions[chunk := slice(low, low + _CHUNK)]
             if not self._every_position:
                 yield chunk, self.at(tokens, bounds, some, left_only, size=_ROWS)
                 continue

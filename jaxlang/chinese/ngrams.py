@@ -1,6 +1,6 @@
 """A pruned back-off n-gram model of characters.
 
-An n-gram is a pair of overlapping shorter ones, its prefix and its suffix, each known by its place
+An n-gram is a pair of overlapping shorter ones, its prefix and its suffix, each known by its index
 in its own level. A token's log-probability is a plain sum: the *gain* of each n-gram that ends on
 it, and the *back-off* of each that ends just before it.
 """
@@ -38,7 +38,7 @@ def unpair(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class NGrams:
     """Its methods take a run of text as *columns*: arrays of tokens that broadcast together.
 
-    Many candidates for one place thus share the look-ups of the text around it.
+    Many candidates for one position thus share the look-ups of the text around it.
     """
 
     def __init__(self, unigrams: np.ndarray, backoffs: np.ndarray, levels: list[Level]) -> None:
@@ -46,16 +46,18 @@ class NGrams:
         self.reach = len(levels)  # How many tokens before it bear on a token.
 
     def _found(self, columns: Sequence[np.ndarray]) -> Iterator[tuple[Level, list[np.ndarray]]]:
-        """Each level, and the place in it of the n-gram that starts at each column."""
-        places = list(columns)
+        """Each level, and the index in it of the n-gram that starts at each column."""
+        positions = list(columns)
         for level in self.levels[: len(columns) - 1]:
-            places = [_find(level.keys, pair(*parts)) for parts in pairwise(places)]
-            yield level, places
+            positions = [_find(level.keys, pair(*parts)) for parts in pairwise(positions)]
+            yield level, positions
 
     def gains(self, columns: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The gain of each n-gram in the run; 0 where it is not known."""
         found = self._found(columns)
-        return [GAIN_STEP * _take(level.gains, at) for level, places in found for at in places]
+        return [
+            GAIN_STEP * _take(level.gains, at) for level, positions in found for at in positions
+        ]
 
     @cached_property
     def _bigrams(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -84,9 +86,9 @@ class NGrams:
             sum(self.unigrams[column] for column in columns)
             + BACKOFF_STEP * sum(self.backoffs[column].astype(np.int32) for column in columns[:-1])
         ]
-        for level, places in self._found(columns):
-            gains = sum(_take(level.gains, place) for place in places)
-            backoffs = sum(_take(level.backoffs, place) for place in places[:-1])
+        for level, positions in self._found(columns):
+            gains = sum(_take(level.gains, position) for position in positions)
+            backoffs = sum(_take(level.backoffs, position) for position in positions[:-1])
             terms.append(GAIN_STEP * gains + BACKOFF_STEP * backoffs)
         return terms + [np.zeros_like(terms[0])] * (self.reach + 1 - len(terms))
 
@@ -132,10 +134,10 @@ def _find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Most longer n-grams have an absent part, and need no search."""
     found, possible = np.full(wanted.shape, ABSENT), wanted >= 0
     sought = wanted[possible]
-    places = keys.searchsorted(sought)
-    found[possible] = np.where(keys.take(places, mode="clip") == sought, places, ABSENT)
+    positions = keys.searchsorted(sought)
+    found[possible] = np.where(keys.take(positions, mode="clip") == sought, positions, ABSENT)
     return found
 
 
-def _take(values: np.ndarray, places: np.ndarray) -> np.ndarray:
-    return np.multiply(values[places], places >= 0, dtype=np.int32)
+def _take(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    return np.multiply(values[positions], positions >= 0, dtype=np.int32)

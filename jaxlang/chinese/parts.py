@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jaxlang.chinese.confusion_sets import Confusions, build_confusions
+from jaxlang.chinese.confusion_sets import ConfusionSets, build_confusion_sets
 from jaxlang.chinese.ngrams import NGrams
 from jaxlang.chinese.readings import Readings
 from jaxlang.data.vocabulary import SPECIAL_TOKENS
 from jaxlang.weights import ModelFile
 
 if TYPE_CHECKING:
-    from jaxlang.chinese.network import Reader
+    from jaxlang.chinese.network import Network
 
 
 class Parts:
@@ -23,10 +23,10 @@ class Parts:
         self.file, self.vocabulary, self.arrays = file, file.vocabulary, file.weights
 
     @cached_property
-    def reader(self) -> "Reader":
-        from jaxlang.chinese.network import Reader
+    def network(self) -> "Network":
+        from jaxlang.chinese.network import Network
 
-        return Reader(self.file)
+        return Network(self.file)
 
     @cached_property
     def ngrams(self) -> NGrams:
@@ -40,14 +40,14 @@ class Parts:
         return Readings.from_arrays(self.arrays) or Readings.estimate(self.vocabulary)
 
     @cached_property
-    def confusions(self) -> Confusions:
-        stored = Confusions.from_arrays(self.arrays, len(self.vocabulary))
-        return stored or build_confusions(
+    def confusion_sets(self) -> ConfusionSets:
+        stored = ConfusionSets.from_arrays(self.arrays, len(self.vocabulary))
+        return stored or build_confusion_sets(
             self.vocabulary, np.exp(self.ngrams.unigrams), self.readings
         )
 
     def mix(self, left_only: bool) -> np.ndarray:
-        """The weight of each of a candidate's `clues`."""
+        """The weight of each of a candidate's `mixture_features`."""
         network_alone = np.eye(self.ngrams.reach + 3)[0]
         return self.arrays.get(mix_name(left_only), network_alone)
 

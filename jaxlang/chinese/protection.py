@@ -1,4 +1,4 @@
-"""The places in a text that a spelling check must leave alone."""
+"""The positions in a text that a spelling check must leave alone."""
 
 from functools import lru_cache
 

@@ -17,9 +17,9 @@ _AS_TYPED = {"n": "en", "ng": "en"}  # 嗯
 class Readings:
     """For each syllable, the tokens that it can spell and how likely each is to be read so."""
 
-    def __init__(self, chances: dict[str, dict[int, float]]) -> None:
-        self.tokens = {syllable: np.array(list(row)) for syllable, row in chances.items()}
-        self.chances = {syllable: np.array(list(row.values())) for syllable, row in chances.items()}
+    def __init__(self, probs: dict[str, dict[int, float]]) -> None:
+        self.tokens = {syllable: np.array(list(row)) for syllable, row in probs.items()}
+        self.probs = {syllable: np.array(list(row.values())) for syllable, row in probs.items()}
 
     @classmethod
     def estimate(cls, vocabulary: Vocabulary, passages: Iterable[str] = ()) -> "Readings":
@@ -30,7 +30,7 @@ class Readings:
         for passage in passages:
             sounds = pypinyin.lazy_pinyin(passage, errors=list)  # type: ignore[arg-type]
             heard.update(zip(passage, sounds, strict=True))
-        chances: dict[str, dict[int, float]] = {}
+        probs: dict[str, dict[int, float]] = {}
         for token, character in enumerate(vocabulary.characters, SPECIAL_TOKENS):
             if not HAN.match(character):
                 continue
@@ -43,13 +43,11 @@ class Readings:
                     count = prior + heard[character, reading] ** 0.5
                     counts[syllable] = counts.get(syllable, 0) + count
             for syllable, count in counts.items():
-                chances.setdefault(syllable, {})[token] = float(
-                    f"{count / sum(counts.values()):.2g}"
-                )
-        return cls(chances)
+                probs.setdefault(syllable, {})[token] = float(f"{count / sum(counts.values()):.2g}")
+        return cls(probs)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        rows = {s: [self.tokens[s].tolist(), self.chances[s].tolist()] for s in self.tokens}
+        rows = {s: [self.tokens[s].tolist(), self.probs[s].tolist()] for s in self.tokens}
         return {_NAME: np.frombuffer(json.dumps(rows, separators=(",", ":")).encode(), np.uint8)}
 
     @classmethod

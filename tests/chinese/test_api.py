@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -126,9 +129,21 @@ def test_any_text_gets_ranked_candidates(texts):
     assert completed[-1] == CHINESE.complete(texts[-1], 3, max_length=2)
     assert len(filled[0]) == texts[0].count("_") + texts[0].count("＿")
     for candidates in [*filled[0], *completed]:
-        chances = [candidate.probability for candidate in candidates]
-        assert chances == sorted(chances, reverse=True)
-        assert 0 < sum(chances) <= 1.001
+        probs = [candidate.probability for candidate in candidates]
+        assert probs == sorted(probs, reverse=True)
+        assert 0 < sum(probs) <= 1.001
+
+
+def test_batch_invariance_holds_under_the_default_compiler_settings():
+    """In a new process, since the tests' own has most optimisations turned off."""
+    program = """if True:
+        from jaxlang import CharPredictor
+        chinese = CharPredictor.load()
+        texts = ["会议推迟到下周在开_" + "请大家互相转告。" * n for n in range(12)]
+        for job in chinese.fill, chinese.complete, lambda text: chinese.check(text, threshold=0):
+            assert job(texts) == list(map(job, texts))
+    """
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
 def test_conversion_keeps_every_character_in_its_place():
@@ -151,6 +166,6 @@ def test_bad_arguments_are_named():
 def test_a_job_opens_only_the_parts_that_it_needs():
     chinese = CharPredictor.load()
     chinese.check("no Chinese")
-    assert not {"reader", "ngrams"} & vars(chinese._parts).keys()
+    assert not {"network", "ngrams"} & vars(chinese._parts).keys()
     chinese.fill("图_馆")
-    assert not {"readings", "confusions"} & vars(chinese._parts).keys()
+    assert not {"readings", "confusion_sets"} & vars(chinese._parts).keys()

@@ -17,7 +17,7 @@ from jaxlang.data.vocabulary import START, Vocabulary, code_points
 from jaxlang.progress import report_progress
 
 _ORDER = 5
-_REPRINT = 8  # A run this long that occurs again counts once.
+_REPEATED_RUN = 8  # A run this long that occurs again counts once.
 _MOST_LISTINGS = 50
 _DISCOUNTS = np.array([0, 0.85, 1.4, 1.9])  # For n-grams seen 0, 1, 2, and 3 or more times.
 
@@ -52,15 +52,15 @@ def _count(tokens: np.ndarray, weights: np.ndarray, size: int) -> Iterator[_Coun
         before, here, weight = ending[:-1], ending[1:], weights[1:]
         totals = np.bincount(before + 1, weight, len(counts.mass) + 1)[1:]
         repeated = np.append(counts.times >= 2, False)
-        places = np.flatnonzero(repeated[before] & repeated[here] & (tokens[1:] != START))
-        keys, which = np.unique(pair(before[places], here[places]), return_inverse=True)
+        positions = np.flatnonzero(repeated[before] & repeated[here] & (tokens[1:] != START))
+        keys, which = np.unique(pair(before[positions], here[positions]), return_inverse=True)
         times, mass = (
-            np.bincount(which, w, len(keys)) for w in (weight[places] > 0, weight[places])
+            np.bincount(which, w, len(keys)) for w in (weight[positions] > 0, weight[positions])
         )
         counts = _Counts(*unpair(keys), times, mass, totals)
         yield counts
         ending = np.full_like(ending, ABSENT)
-        ending[places + 1] = which
+        ending[positions + 1] = which
 
 
 def _choose(orders: list[_Counts], most: int) -> list[np.ndarray]:
@@ -79,7 +79,7 @@ def _choose(orders: list[_Counts], most: int) -> list[np.ndarray]:
     return [np.ones(len(orders[0].mass), bool), *(worth > bar for worth in worths)]
 
 
-def _hand_up(shorter: _Counts, longer: _Counts, kept: np.ndarray) -> None:
+def _discount_suffixes(shorter: _Counts, longer: _Counts, kept: np.ndarray) -> None:
     """A kept n-gram counts as one occurrence of its suffix, however often it was seen."""
     size = len(shorter.mass)
     times, mass = longer.times[kept], longer.mass[kept]
@@ -94,11 +94,11 @@ def _steps(logs: np.ndarray, step: float) -> np.ndarray:
     return np.clip(np.rint(logs / step), 0, 255).astype(np.uint8)
 
 
-def first_printings(tokens: np.ndarray) -> np.ndarray:
+def first_occurrences(tokens: np.ndarray) -> np.ndarray:
     """Marks the positions that do not merely repeat an earlier run of the stream."""
     fresh = np.zeros(len(tokens), bool)
-    firsts = np.unique(run_hashes(tokens, _REPRINT), return_index=True)[1]
-    fresh[: _REPRINT - 1] = fresh[firsts + _REPRINT - 1] = True
+    firsts = np.unique(run_hashes(tokens, _REPEATED_RUN), return_index=True)[1]
+    fresh[: _REPEATED_RUN - 1] = fresh[firsts + _REPEATED_RUN - 1] = True
     return fresh
 
 
@@ -129,7 +129,7 @@ def build_ngrams(orders: list[_Counts], most: int) -> NGrams:
     kept = _choose(orders, most)
     # From the shortest up, so that each order hands up what it was counted with.
     for (shorter, longer), marks in zip(pairwise(orders), kept[1:], strict=True):
-        _hand_up(shorter, longer, marks)
+        _discount_suffixes(shorter, longer, marks)
     probabilities = orders[0].mass / orders[0].totals
     unigrams, keys, gains, backoffs = np.log(probabilities), [], [], []
     for counts, (parts, marks) in zip(orders[1:], pairwise(kept), strict=True):

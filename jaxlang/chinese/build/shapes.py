@@ -27,7 +27,7 @@ def _shape_keys(field: str, value: str) -> list[str]:
 
 
 def look_alikes(folder: str, characters: str) -> np.ndarray:
-    """A likeness for each pair. A key counts for less the more characters share it."""
+    """A similarity for each pair. A key counts for less the more characters share it."""
     path = min(Path(folder).expanduser().glob(f"{_FILE}*"), default=None)
     if path is None:
         raise JaxlangError(f"{folder}: no {_FILE} in it")
@@ -38,7 +38,7 @@ def look_alikes(folder: str, characters: str) -> np.ndarray:
             point, field, value, *_ = *line.split("\t"), "", ""
             for key in _shape_keys(field, value) if point in number_of else ():
                 groups[key].add(number_of[point])
-    likeness = np.zeros((len(characters),) * 2, np.float32)
+    similarity = np.zeros((len(characters),) * 2, np.float32)
     for members in map(list, groups.values()):
-        likeness[np.ix_(members, members)] += 1 / len(members)
-    return likeness
+        similarity[np.ix_(members, members)] += 1 / len(members)
+    return similarity

@@ -1,4 +1,4 @@
-"""Sentences with made-up typos, for a spelling judge to learn from."""
+"""Sentences with made-up typos, for a spelling reranker to learn from."""
 
 import random
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from jaxlang.chinese.build.corrections import Correction
-from jaxlang.chinese.mixture import around, clues
+from jaxlang.chinese.mixture import around, mixture_features
 from jaxlang.chinese.parts import Parts
 from jaxlang.data.corpus.normalise import HAN
 from jaxlang.data.corpus.windows import encode_passages, joined
@@ -30,19 +30,27 @@ def sentences_of(passages: Sequence[str], seed: int) -> list[str]:
     return list(filter(HAN.search, pieces))
 
 
-def invent_typos(parts: Parts, sentences: Sequence[str], seed: int) -> list[Correction]:
-    """Like an input method's slips, these favour characters that fit their neighbours."""
-    rng, confusions = np.random.default_rng(seed), parts.confusions
+def add_typos(parts: Parts, sentences: Sequence[str], seed: int) -> list[Correction]:
+    """Like an input method's typos, these favour characters that fit their neighbours."""
+    rng, confusion_sets = np.random.default_rng(seed), parts.confusion_sets
     tokens, bounds = encode_passages(sentences, parts.vocabulary)
-    chosen = (confusions.meant[:, -1][tokens] != UNK) & (rng.random(len(tokens)) < _TYPO_RATE)
-    places = np.flatnonzero(chosen)
-    slips = confusions.meant[tokens[places]]  # Likeness goes both ways.
-    context = around(tokens, bounds, places, parts.ngrams.reach)
-    fit = clues(parts.ngrams, context, slips, 0.0 * slips, left_only=False)[..., 2:].sum(-1)
-    scores = confusions.log_chances(tokens[places]) + 0.4 * fit + rng.gumbel(size=slips.shape)
-    picks = slips[np.arange(len(slips)), np.where(slips == UNK, -np.inf, scores).argmax(1)]
+    chosen = (confusion_sets.intended[:, -1][tokens] != UNK) & (
+        rng.random(len(tokens)) < _TYPO_RATE
+    )
+    positions = np.flatnonzero(chosen)
+    typos = confusion_sets.intended[tokens[positions]]  # Likeness goes both ways.
+    context = around(tokens, bounds, positions, parts.ngrams.reach)
+    fit = mixture_features(parts.ngrams, context, typos, 0.0 * typos, left_only=False)[..., 2:].sum(
+        -1
+    )
+    scores = (
+        confusion_sets.channel_log_probs(tokens[positions])
+        + 0.4 * fit
+        + rng.gumbel(size=typos.shape)
+    )
+    picks = typos[np.arange(len(typos)), np.where(typos == UNK, -np.inf, scores).argmax(1)]
     text = list(joined(sentences))
-    for place, character in zip(places, parts.spell(picks), strict=True):
-        text[place] = character
+    for position, character in zip(positions, parts.spell(picks), strict=True):
+        text[position] = character
     wrong = "".join(text)[1:-1].split("\n\n")
     return [Correction(*row) for row in zip(wrong, sentences, strict=True)]

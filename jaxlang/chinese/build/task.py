@@ -12,14 +12,14 @@ import numpy as np
 
 from jaxlang.chinese.build import fitting
 from jaxlang.chinese.build.corrections import split_corrections
-from jaxlang.chinese.build.ngrams import build_ngrams, count_ngrams, first_printings, listed_words
+from jaxlang.chinese.build.ngrams import build_ngrams, count_ngrams, first_occurrences, listed_words
 from jaxlang.chinese.build.shapes import look_alikes
-from jaxlang.chinese.build.synthetic_typos import invent_typos, sentences_of
-from jaxlang.chinese.confusion_sets import build_confusions, common_characters
+from jaxlang.chinese.build.synthetic_typos import add_typos, sentences_of
+from jaxlang.chinese.confusion_sets import build_confusion_sets, common_characters
 from jaxlang.chinese.ngrams import NGrams
 from jaxlang.chinese.parts import Parts, mix_name
 from jaxlang.chinese.readings import Readings
-from jaxlang.chinese.typo_reranker import JUDGE
+from jaxlang.chinese.typo_reranker import RERANKER
 from jaxlang.config import Config
 from jaxlang.data.corpus.encoded import Corpus, load_corpus
 from jaxlang.tasks.cloze import ClozeTask
@@ -66,7 +66,7 @@ class CharacterTask(ClozeTask):
         repeats = self.corpus.repeats(data.repeats)
         repeats[np.arange(len(repeats)) % -(-lengths.sum() // _MOST_COUNTED) > 0] = 0
         tokens = self.corpus.tokens()[np.repeat(repeats > 0, lengths)]
-        weights = np.repeat(repeats, lengths * (repeats > 0)) * first_printings(tokens)
+        weights = np.repeat(repeats, lengths * (repeats > 0)) * first_occurrences(tokens)
         if data.listed_words:
             listed, counted = listed_words(self.vocabulary, data.listed_words)
             tokens, weights = np.append(tokens, listed), np.append(weights, counted)
@@ -81,15 +81,15 @@ class CharacterTask(ClozeTask):
         arrays |= {mix_name(left): fitting.fit_mix(parts, passages, left) for left in (False, True)}
         arrays |= Readings.estimate(self.vocabulary, passages[:_READING_SAMPLE]).to_arrays()
         known = self.vocabulary, np.exp(parts.ngrams.unigrams), parts.readings, self.shapes
-        arrays |= build_confusions(*known, self.corrections.reading).to_arrays()
+        arrays |= build_confusion_sets(*known, self.corrections.reading).to_arrays()
 
-        logger.info("Fitting the spelling judge")
-        invented = invent_typos(parts, sentences_of(passages, seed), seed)
-        cut = int(_DEVELOPMENT_SHARE * len(invented))
+        logger.info("Fitting the spelling reranker")
+        synthetic = add_typos(parts, sentences_of(passages, seed), seed)
+        cut = int(_DEVELOPMENT_SHARE * len(synthetic))
         real = self.corrections.fitting
-        mended = [row._replace(wrong=row.right) for row in real]
-        arrays |= fitting.fit_judge(parts, [*real, *mended, *invented[cut:]], seed)
-        if sets := [rows for rows in (self.corrections.development, invented[:cut]) if rows]:
+        clean = [row._replace(wrong=row.right) for row in real]
+        arrays |= fitting.fit_reranker(parts, [*real, *clean, *synthetic[cut:]], seed)
+        if sets := [rows for rows in (self.corrections.development, synthetic[:cut]) if rows]:
             threshold = max(fitting.lowest_threshold(parts, rows) for rows in sets)
-            arrays[f"{JUDGE}threshold"] = np.array(threshold)
+            arrays[f"{RERANKER}threshold"] = np.array(threshold)
         return file
