@@ -33,15 +33,15 @@ def main(run: str) -> None:
     follows = bigram_probabilities(
         corpus.tokens()[np.repeat(trains, np.diff(corpus.bounds))], len(task.vocabulary)
     )
-    places = text.places(HELD_OUT_CHARACTERS)
-    known = places[text.known[places]]
+    positions = text.positions(HELD_OUT_CHARACTERS)
+    known = positions[text.known[positions]]
     odds = (follows[text.tokens[known - 1]] * follows.T[text.tokens[known + 1]])[:, SPECIAL_TOKENS:]
     own = odds[np.arange(len(known)), text.tokens[known] - SPECIAL_TOKENS]
     ranks = (odds >= own[:, None]).sum(1)
     count = {
         "perplexity": np.exp(-np.log(own / odds.sum(1)).mean()),
-        "top1": (ranks == 1).sum() / len(places),
-        "top5": (ranks <= 5).sum() / len(places),
+        "top1": (ranks == 1).sum() / len(positions),
+        "top5": (ranks <= 5).sum() / len(positions),
     }
     for name, row in (("bigram", count), ("model", jaxlang.evaluate(run))):
         print(

@@ -4,12 +4,25 @@ from typing import NamedTuple
 
 
 class Candidate(NamedTuple):
+    """One possible answer.
+
+    Attributes:
+        value: A language code, a label, or Chinese text.
+        probability: From 0 to 1.
+    """
+
     value: str
     probability: float
 
 
 class Span(NamedTuple):
-    """`text[start:end]` is in `language`."""
+    """A stretch of a text in one language.
+
+    Attributes:
+        start: The index of its first character in the text.
+        end: The index after its last, so that it is `text[start:end]`.
+        language: A language code, or a label of the model.
+    """
 
     start: int
     end: int

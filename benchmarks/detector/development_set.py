@@ -17,8 +17,8 @@ from pathlib import Path
 import regex
 
 from jaxlang.config import DetectorData
-from jaxlang.data.scripts import script_of, script_users
 from jaxlang.data.text import words_of
+from jaxlang.detector.scripts import script_mask, script_of
 
 LOCALES = {"nb_NO": "nb", "pt_BR": "pt", "hr": "sh", "tl": "fil", "en_GB": "en"}
 FEWEST_WORDS, WORDS = 1_500, 6_000
@@ -31,7 +31,7 @@ def sentences(folder: Path) -> dict[str, list[list[str]]]:
         language = LOCALES.get(path.parents[1].name, path.parents[1].name)
         if language not in DetectorData().languages:
             continue
-        own_script = script_users([language])[:, 0]
+        own_script = script_mask([language])[:, 0]
         try:
             with path.open("rb") as file:
                 catalogue = gettext.GNUTranslations(file)._catalog

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.detector.sets import Labelled, distinct_words, load_sets
 from benchmarks.detector.systems import SYSTEMS
 from jaxlang.detector.api import SHIPPED, LanguageDetector
-from jaxlang.detector.scorer import evidence_from
+from jaxlang.detector.scorer import load_scorer
 from jaxlang.detector.tokeniser import tokenise
 from jaxlang.weights import ModelFile
 
@@ -22,10 +22,10 @@ ROUNDS, SINGLE_CALLS = 5, 5_000
 
 def in_lexicon(words: list[str]) -> np.ndarray:
     """Whether jaxlang answers without its network."""
-    evidence = evidence_from(ModelFile.load(SHIPPED))
+    scorer = load_scorer(ModelFile.load(SHIPPED))
     tokens, counts = tokenise(words)
     owners = np.repeat(np.arange(len(words)), counts)
-    return np.bincount(owners, evidence.without_network(tokens)[1], len(words)) == 0
+    return np.bincount(owners, scorer.without_network(tokens)[1], len(words)) == 0
 
 
 def calibration_error(given: Labelled) -> float:

@@ -78,20 +78,18 @@ def _json_row(text: str, found: list["Candidate"], top_k: int) -> str:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from jaxlang.arguments import check_probability
     from jaxlang.detector.api import SHIPPED, LanguageDetector
 
-    check_probability("the minimum confidence", arguments.min_confidence)
     set_up_prediction()
     detector = LanguageDetector.load(arguments.model or SHIPPED)
-    options = min(arguments.top_k, len(detector.languages)), arguments.languages, arguments.priors
-    detector.rank([], *options)  # Refuses bad options before any output.
+    top_k = min(arguments.top_k, len(detector.languages))
+    options = top_k, arguments.languages, arguments.priors, arguments.min_confidence
+    detector.detect_and_rank([], *options)  # Refuses bad options before any output.
     style = arguments.format or ("table" if sys.stdout.isatty() else "tsv")
     row = {"table": _table_row, "tsv": _tsv_row, "jsonl": _json_row}[style]
-    header = ["   ".join([f"{'language':<15}"] * options[0] + ["text"])] if style == "table" else []
+    header = ["   ".join([f"{'language':<15}"] * top_k + ["text"])] if style == "table" else []
     for texts in text_batches(arguments):
-        ranked = detector.rank(texts, *options)
-        sure = (r if r and r[0].probability >= arguments.min_confidence else [] for r in ranked)
-        rows = [row(text, found, options[0]) for text, found in zip(texts, sure, strict=True)]
+        results = zip(texts, detector.detect_and_rank(texts, *options), strict=True)
+        rows = [row(text, found if language else [], top_k) for text, (language, found) in results]
         write_lines([*header, *rows])
         header = []

@@ -65,4 +65,6 @@ def write_lines(lines: Iterable[str]) -> None:
 
 
 def candidate_line(candidates: "list[Candidate]") -> str:
-    return "   ".join(f"{value} {chance:.1%}" for value, chance in candidates).translate(CONTROLS)
+    return "   ".join(f"{value} {probability:.1%}" for value, probability in candidates).translate(
+        CONTROLS
+    )

@@ -48,14 +48,14 @@ def open_file(path: Path) -> IO[bytes]:
         raise JaxlangError(f"{path}: {(error.strerror or 'cannot be opened').lower()}") from error
 
 
-def json_record(line: str, place: str) -> dict[str, Any]:
+def json_record(line: str, where: str) -> dict[str, Any]:
     """A line of JSON Lines, with its keys in lower case and its numbers left as text."""
     try:
         record = json.loads(line, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:
         raise JaxlangError(
-            f"{place}: not valid JSON ({error.msg}); each line needs one object"
+            f"{where}: not valid JSON ({error.msg}); each line needs one object"
         ) from error
     if not isinstance(record, dict):
-        raise JaxlangError(f"{place}: expected one JSON object on each line")
+        raise JaxlangError(f"{where}: expected one JSON object on each line")
     return {key.strip().lower(): value for key, value in record.items()}

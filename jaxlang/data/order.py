@@ -16,19 +16,19 @@ def shuffled(numbers: np.ndarray, size: int, seed: int) -> np.ndarray:
     >>> sorted(shuffled(np.arange(5, 10), size=5, seed=0).tolist())
     [0, 1, 2, 3, 4]
     """
-    epochs, places = np.divmod(numbers.astype(np.uint64), np.uint64(size))
+    epochs, positions = np.divmod(numbers.astype(np.uint64), np.uint64(size))
     keys = _scramble(epochs + _scramble(np.array([seed + 1], np.uint64)))
     side = math.isqrt(size - 1) + 1
-    places = _feistel(places, keys, side)
-    # The square holds a few more places than there are items; follow those until they land.
-    while (outside := np.flatnonzero(places >= size)).size:
-        places[outside] = _feistel(places[outside], keys[outside], side)
-    return places.astype(np.int64)
+    positions = _feistel(positions, keys, side)
+    # The square holds a few more positions than there are items; follow those until they land.
+    while (outside := np.flatnonzero(positions >= size)).size:
+        positions[outside] = _feistel(positions[outside], keys[outside], side)
+    return positions.astype(np.int64)
 
 
-def _feistel(places: np.ndarray, keys: np.ndarray, side: int) -> np.ndarray:
+def _feistel(positions: np.ndarray, keys: np.ndarray, side: int) -> np.ndarray:
     """A keyed permutation of `range(side * side)`."""
-    left, right = np.divmod(places, np.uint64(side))
+    left, right = np.divmod(positions, np.uint64(side))
     for turn in range(_ROUNDS):
         shift = (_scramble(keys + right * _ROUNDS + turn) >> 32) * side >> 32
         total = left + shift

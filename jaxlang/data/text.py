@@ -30,7 +30,14 @@ def words_of(text: str) -> list[str]:
 
 
 def normalise_word(word: str, strip_accents: bool = False) -> str:
-    """The word's letters in their normal form.
+    """Normalises a word as the models of wordfreq's words expect it.
+
+    Args:
+        word: Any text.
+        strip_accents: Whether to drop the accents of Latin and Greek letters too.
+
+    Returns:
+        Its letters and their marks, composed and case-folded.
 
     >>> normalise_word("L'Été 2"), normalise_word("Straße"), normalise_word("Łódź", True)
     ('lété', 'strasse', 'lodz')

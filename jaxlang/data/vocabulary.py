@@ -17,9 +17,17 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
+def zipf_weights(size: int) -> np.ndarray:
+    """Relative frequencies by rank, from Zipf's law: a first guess for characters in rank order."""
+    return (np.arange(size) + 50.0) ** -1.5
+
+
 @dataclass(frozen=True)
 class Vocabulary:
-    """The special tokens, then `characters`, most frequent first.
+    """Numbers characters. Tokens 0 to 4 are PAD, UNK, START, END and BLANK; `len` counts them.
+
+    Attributes:
+        characters: The characters of tokens 5 and up, most frequent first.
 
     >>> Vocabulary("ab").encode_words(["ba", "z"], max_length=3)
     array([[2, 6, 5, 3, 0],
@@ -30,13 +38,20 @@ class Vocabulary:
 
     @classmethod
     def from_counts(cls, counts: np.ndarray, min_count: int, limit: int = 0) -> "Vocabulary":
-        """`counts` is indexed by code point. A `limit` of 0 keeps every frequent character."""
+        """The vocabulary of the commonest characters.
+
+        Args:
+            counts: How often each code point occurs.
+            min_count: The fewest occurrences that earn a token.
+            limit: The most characters to keep, or 0 for no limit.
+        """
         frequent = np.flatnonzero(counts >= min_count)
         ranked = frequent[np.argsort(-counts[frequent], kind="stable")]
         return cls("".join(map(chr, ranked[: limit or None])))
 
     @classmethod
     def from_words(cls, words: Sequence[str], min_count: int = 5) -> "Vocabulary":
+        """The vocabulary of the characters that occur `min_count` times in normalised `words`."""
         return cls.from_counts(np.bincount(code_points("".join(words))), min_count)
 
     def __len__(self) -> int:
@@ -50,10 +65,19 @@ class Vocabulary:
         return tokens
 
     def encode(self, text: str) -> NDArray[np.int32]:
+        """A token for each character of the normalised `text`; UNK for one that has none."""
         return self.token_of[code_points(text)]
 
     def encode_words(self, words: Sequence[str], max_length: int = 20) -> NDArray[np.int32]:
-        """A row for each normalised word: cut, marked at both ends, and padded on the right."""
+        """Encodes a batch for a classifier.
+
+        Args:
+            words: Normalised words.
+            max_length: How many characters of each to keep.
+
+        Returns:
+            Tokens of shape [words, max_length + 2]: START, the characters, END, then PAD.
+        """
         cut = [word[:max_length] for word in words]
         lengths = np.fromiter(map(len, cut), np.int32, len(cut))
         tokens = np.full((len(cut), max_length + 2), PAD, np.int32)

@@ -1,4 +1,4 @@
-"""Adding up words' penalties into a text's scores, among the languages in play."""
+"""Adding up words' penalties into a text's scores, among the allowed languages."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxlang.detector.lexicon import IMPOSSIBLE, NAT
 from jaxlang.errors import JaxlangError
+from jaxlang.predictions import Candidate
 
 Languages = Iterable[str] | None
 Priors = Mapping[str, float] | None
@@ -19,52 +20,68 @@ _MOST_PENALTY = 10 * NAT
 _OVERLAP = 0.1
 
 
-class Ballot(NamedTuple):
-    """The languages in play on a call."""
+class LanguageSet(NamedTuple):
+    """The languages that a call allows, with their indices in the model and their priors."""
 
     names: list[str]
     columns: np.ndarray
     log_priors: np.ndarray
 
-    def votes(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each word's penalties against its best language in play, and which are impossible."""
+    def relative_penalties(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's penalties against its best allowed language, and which are impossible."""
         penalties = penalties.take(self.columns, axis=1)
-        votes = penalties - penalties.min(1, keepdims=True)
-        return np.minimum(votes, _MOST_PENALTY, out=votes), penalties == IMPOSSIBLE
+        relative = penalties - penalties.min(1, keepdims=True)
+        return np.minimum(relative, _MOST_PENALTY, out=relative), penalties == IMPOSSIBLE
 
     def scores(self, penalties: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """For texts of `counts` words: log-probabilities up to a constant, -inf if ruled out."""
-        votes, impossible = self.votes(penalties)
+        relative, impossible = self.relative_penalties(penalties)
         (rows,) = counts.nonzero()
         scale = np.array(-1 / NAT, np.float32)
-        if len(votes) > len(rows):
+        if len(relative) > len(rows):
             starts = (counts.cumsum() - counts)[rows]
-            voters = np.add.reduceat(~impossible.all(1), starts, dtype=np.int32)
-            scale = scale * np.maximum(voters, 1).astype(np.float32)[:, None] ** -_OVERLAP
-            votes = np.add.reduceat(votes, starts, dtype=np.int32).astype(np.float32)
+            scored_words = np.add.reduceat(~impossible.all(1), starts, dtype=np.int32)
+            scale = scale * np.maximum(scored_words, 1).astype(np.float32)[:, None] ** -_OVERLAP
+            relative = np.add.reduceat(relative, starts, dtype=np.int32).astype(np.float32)
             impossible = np.logical_and.reduceat(impossible, starts)
         scores = np.full((len(counts), len(self.names)), -np.inf, np.float32)
-        scores[rows] = np.where(impossible, -np.inf, votes * scale + self.log_priors)
+        scores[rows] = np.where(impossible, -np.inf, relative * scale + self.log_priors)
         return scores
 
+    def best(self, scores: np.ndarray, min_confidence: float) -> list[str | None]:
+        """Each row's top language; None if all are ruled out, or it is below `min_confidence`."""
+        answered = scores.max(1) > -np.inf
+        if min_confidence:
+            answered &= _softmax(scores).max(1) >= min_confidence
+        names = [*self.names, None]
+        return [names[best] for best in np.where(answered, scores.argmax(1), -1).tolist()]
 
-def probabilities(scores: np.ndarray) -> np.ndarray:
-    """A softmax, which is all zero where every language is ruled out."""
+    def ranked(self, scores: np.ndarray, top_k: int | None) -> list[list[Candidate]]:
+        """Each row's languages that are not ruled out, likeliest first."""
+        order = np.argsort(-scores, axis=1, kind="stable")[:, :top_k]
+        names = np.array(self.names, object)[order].tolist()
+        probs = np.take_along_axis(_softmax(scores), order, 1).tolist()
+        rows = zip(names, probs, np.isfinite(scores).sum(1).tolist(), strict=True)
+        return [list(map(Candidate, values[:count], ps)) for values, ps, count in rows]
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    """All zero in a row where every language is ruled out."""
     odds = np.exp(scores - scores.max(1, keepdims=True, initial=-1e30), dtype=np.float64)
     return odds / np.maximum(odds.sum(1, keepdims=True), 1)
 
 
-def make_ballot(labels: tuple[str, ...], languages: Languages, priors: Priors) -> Ballot:
+def language_set(labels: tuple[str, ...], languages: Languages, priors: Priors) -> LanguageSet:
     if isinstance(languages, str):
         languages = [languages]
     wanted = labels if languages is None else tuple(languages)
-    return _ballot(labels, wanted, tuple(priors.items()) if priors else ())
+    return _language_set(labels, wanted, tuple(priors.items()) if priors else ())
 
 
 @lru_cache(64)
-def _ballot(
+def _language_set(
     labels: tuple[str, ...], wanted: tuple[str, ...], priors: tuple[tuple[str, float], ...]
-) -> Ballot:
+) -> LanguageSet:
     weights = dict(priors)
     if unknown := [name for name in (*wanted, *weights) if name not in labels]:
         raise JaxlangError(f"unknown language {unknown[0]!r}; this model has {', '.join(labels)}")
@@ -74,4 +91,4 @@ def _ballot(
     if not names:
         raise JaxlangError("no language is left to choose from")
     logs = np.log([weights.get(name, 1.0) for name in names]).astype(np.float32)
-    return Ballot(names, np.array([labels.index(name) for name in names]), logs - logs.max())
+    return LanguageSet(names, np.array([labels.index(name) for name in names]), logs - logs.max())

@@ -11,8 +11,8 @@ import numpy as np
 
 from jaxlang import pretrained
 from jaxlang.arguments import check_probability, check_range, in_chunks
-from jaxlang.detector.aggregate import Ballot, Languages, Priors, make_ballot, probabilities
-from jaxlang.detector.scorer import evidence_from
+from jaxlang.detector.aggregate import Languages, LanguageSet, Priors, language_set
+from jaxlang.detector.scorer import load_scorer
 from jaxlang.detector.spans import find_spans
 from jaxlang.errors import JaxlangError
 from jaxlang.predictions import Candidate, Span
@@ -22,9 +22,13 @@ SHIPPED = pretrained.SHIPPED["detector"]
 
 
 class LanguageDetector:
-    """Each method takes one text, or many and then gives a list.
+    """Names the language of a text or, with a model trained on other labels, its label.
 
-    `languages` limits the answers. `priors` multiplies the odds of the languages that it names.
+    Each method takes one text, or an iterable of them and then returns a list of results. A
+    text's result does not depend on the other texts. Bad options raise `JaxlangError`.
+
+    Attributes:
+        languages: The codes or labels that it can answer.
 
     >>> detector = LanguageDetector.load()
     >>> detector.detect("schön"), detector.detect(["huis", "42"], languages=["de", "nl"])
@@ -35,11 +39,21 @@ class LanguageDetector:
         if file.config.is_chinese:
             raise JaxlangError("this model predicts Chinese characters, not the labels of words")
         self.languages = file.labels
-        self._evidence = evidence_from(file)
+        self._scorer = load_scorer(file)
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] = SHIPPED) -> "LanguageDetector":
-        """The shipped detector, or the word model in a run folder or model file."""
+        """Opens a model.
+
+        Args:
+            source: A run folder, a model file, or "detector" for the shipped model.
+
+        Returns:
+            A detector that answers with that model's labels.
+
+        Raises:
+            JaxlangError: The file is missing or damaged, or holds a Chinese model.
+        """
         return cls(ModelFile.load(source))
 
     @overload
@@ -65,16 +79,23 @@ class LanguageDetector:
         priors: Priors = None,
         min_confidence: float = 0.0,
     ) -> str | list[str | None] | None:
-        """The likeliest language; None where there is nothing to go on or too little of it."""
+        """Names the likeliest language.
+
+        Args:
+            text: A text, or an iterable of texts.
+            languages: The only languages to consider. By default, all.
+            priors: Factors on the odds of the languages named; 0 rules one out.
+            min_confidence: The least probability, from 0 to 1, that earns an answer.
+
+        Returns:
+            The language's code. None if the model can read nothing in the text, or is less sure
+            than `min_confidence`.
+        """
         check_probability("the minimum confidence", min_confidence)
-        ballot = make_ballot(self.languages, languages, priors)
-        names: list[str | None] = [*ballot.names, None]
+        allowed = language_set(self.languages, languages, priors)
         answers = []
-        for scores in self._scores(text, ballot):
-            sure = scores.max(1) > -np.inf
-            if min_confidence:
-                sure &= probabilities(scores).max(1) >= min_confidence
-            answers += [names[best] for best in np.where(sure, scores.argmax(1), -1).tolist()]
+        for scores in self._scores(text, allowed):
+            answers += allowed.best(scores, min_confidence)
         return answers[0] if isinstance(text, str) else answers
 
     @overload
@@ -100,19 +121,43 @@ class LanguageDetector:
         languages: Languages = None,
         priors: Priors = None,
     ) -> list[Candidate] | list[list[Candidate]]:
-        """The possible languages with their probabilities, likeliest first."""
-        if top_k is not None:
-            check_range("top_k", top_k)
-        ballot = make_ballot(self.languages, languages, priors)
+        """Lists the possible languages.
+
+        Args:
+            text: A text, or an iterable of texts.
+            top_k: The most candidates to return. By default, all.
+            languages: As in `detect`.
+            priors: As in `detect`.
+
+        Returns:
+            The candidates, likeliest first. Empty if the model can read nothing in the text.
+        """
+        check_range("top_k", 1 if top_k is None else top_k)
+        allowed = language_set(self.languages, languages, priors)
         rankings = []
-        for scores in self._scores(text, ballot):
-            order = np.argsort(-scores, axis=1, kind="stable")[:, :top_k]
-            chances = np.take_along_axis(probabilities(scores), order, 1).tolist()
-            names = np.array(ballot.names, object)[order].tolist()
-            possible = np.isfinite(scores).sum(1).tolist()
-            for row_names, row_chances, count in zip(names, chances, possible, strict=True):
-                rankings.append(list(map(Candidate, row_names[:count], row_chances)))
+        for scores in self._scores(text, allowed):
+            rankings += allowed.ranked(scores, top_k)
         return rankings[0] if isinstance(text, str) else rankings
+
+    def detect_and_rank(
+        self,
+        texts: list[str],
+        top_k: int | None = None,
+        languages: Languages = None,
+        priors: Priors = None,
+        min_confidence: float = 0.0,
+    ) -> list[tuple[str | None, list[Candidate]]]:
+        """The results of both `detect` and `rank` for each of `texts`, from one pass."""
+        check_range("top_k", 1 if top_k is None else top_k)
+        check_probability("the minimum confidence", min_confidence)
+        allowed = language_set(self.languages, languages, priors)
+        return [
+            result
+            for scores in self._scores(texts, allowed)
+            for result in zip(
+                allowed.best(scores, min_confidence), allowed.ranked(scores, top_k), strict=True
+            )
+        ]
 
     @overload
     def spans(
@@ -125,12 +170,22 @@ class LanguageDetector:
     def spans(
         self, text: str | Iterable[str], languages: Languages = None, priors: Priors = None
     ) -> list[Span] | list[list[Span]]:
-        """The stretches of each language, from the start of a word to the end of one."""
-        ballot = make_ballot(self.languages, languages, priors)
-        found = [find_spans(t, self._evidence, ballot) for chunk in in_chunks(text) for t in chunk]
+        """Divides a text that mixes languages.
+
+        Args:
+            text: A text, or an iterable of texts.
+            languages: As in `detect`.
+            priors: As in `detect`.
+
+        Returns:
+            The spans in order, each from the start of a word to the end of one. Words that are in
+            none of the languages' scripts belong to no span.
+        """
+        allowed = language_set(self.languages, languages, priors)
+        found = [find_spans(t, self._scorer, allowed) for chunk in in_chunks(text) for t in chunk]
         return found[0] if isinstance(text, str) else found
 
-    def _scores(self, text: str | Iterable[str], ballot: Ballot) -> Iterator[np.ndarray]:
+    def _scores(self, text: str | Iterable[str], allowed: LanguageSet) -> Iterator[np.ndarray]:
         for chunk in in_chunks(text):
-            words, counts = self._evidence.tokenise(chunk)
-            yield ballot.scores(self._evidence.penalties(words), counts)
+            words, counts = self._scorer.tokenise(chunk)
+            yield allowed.scores(self._scorer.penalties(words), counts)

@@ -1,30 +1,31 @@
-"""What the detector knows of some words, before any of it is weighed."""
+"""The features of words that the reranker reads."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxlang.data.scripts import HAN, word_scripts
 from jaxlang.detector.lexicon import Lexicon
+from jaxlang.detector.scripts import HAN, word_scripts
 from jaxlang.detector.strings import Strings
 
 _PART_LENGTHS = np.arange(16, 2, -1)
 
 
-class Clues(NamedTuple):
+class Features(NamedTuple):
     """Each has a row for each word. The first five have a column for each language."""
 
-    possible: Any
-    logits: Any
-    frequency: Any
-    in_dictionary: Any
+    possible: Any  # Whether the language is written in the word's script.
+    logits: Any  # The network's.
+    frequency: Any  # In wordfreq's list.
+    in_dictionary: Any  # This and the next are from 0 to 1: how closely an entry matches.
     on_web: Any
     part_penalties: Any  # This and the next are what `longest_parts` gives.
     part_lengths: Any
     length: Any
 
-    def unlisted(self) -> "Clues":
+    def without_lists(self) -> "Features":
+        """As if no list held the words."""
         nothing = np.zeros_like(self.frequency)
         return self._replace(frequency=nothing, in_dictionary=nothing, on_web=nothing)
 
@@ -43,23 +44,25 @@ def longest_parts(
     for side, parts in enumerate((tried.first(sizes), tried.last(sizes))):
         keys = parts.keys()
         for lexicon in lexicons:
-            places, known = lexicon.find(keys)
+            positions, known = lexicon.find(keys)
             (hits,) = (known & (sizes > lengths[rows, side])).nonzero()
             best = hits[np.diff(rows[hits], prepend=-1) > 0]  # A word's longest try comes first.
             lengths[rows[best], side] = sizes[best]
-            penalties[rows[best], side] = lexicon.penalties(places[best])
+            penalties[rows[best], side] = lexicon.penalties(positions[best])
     return penalties, lengths
 
 
-def spelling_clues(
+def spelling_features(
     words: Strings,
     wait_for_logits: Callable[[], np.ndarray],
-    users: np.ndarray,
+    script_mask: np.ndarray,
     lexicons: Sequence[Lexicon],
-) -> Clues:
-    """The clues to words that are in no list. The network never saw Han characters."""
-    scripts, nothing = word_scripts(words), np.zeros((len(words), users.shape[1]), np.float32)
-    parts, part_lengths = longest_parts(words, lexicons, users.shape[1])
+) -> Features:
+    """The features of words that are in no list. The network never saw Han characters."""
+    scripts, nothing = word_scripts(words), np.zeros((len(words), script_mask.shape[1]), np.float32)
+    parts, part_lengths = longest_parts(words, lexicons, script_mask.shape[1])
     logits = np.where((scripts == HAN)[:, None], nothing, wait_for_logits())
     lengths = words.lengths.astype(np.float32)
-    return Clues(users[scripts], logits, nothing, nothing, nothing, parts, part_lengths, lengths)
+    return Features(
+        script_mask[scripts], logits, nothing, nothing, nothing, parts, part_lengths, lengths
+    )

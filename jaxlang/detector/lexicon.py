@@ -1,6 +1,6 @@
-"""A compact map from words to what each says about its language.
+"""A compact map from words to their scores for each language.
 
-Evidence is a row of *penalties*, one byte a language: how far that language's log-probability
+A word has a row of *penalties*, one byte a language: how far that language's log-probability
 falls short of the best, in tenths of a nat. Whole numbers add up the same in any order, which
 keeps a text's answer the same alone and in a batch.
 
@@ -32,7 +32,7 @@ def penalties_of(scores: np.ndarray, possible: np.ndarray) -> np.ndarray:
 
 class Lexicon:
     def __init__(self, keys: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> None:
-        """`keys` are sorted and distinct; `codes` and `rows` are as `share_rows` gives them."""
+        """`keys` are sorted and distinct; `codes` and `rows` are as `quantise_rows` gives them."""
         self.keys, self.codes, self.rows = keys, codes, rows
         groups, self._languages = codes.shape[1], rows.shape[1]
         padded = np.pad(rows, ((0, 0), (0, -self._languages % groups)))
@@ -60,28 +60,28 @@ class Lexicon:
         return shift, (counts.cumsum() - counts).astype(np.int32)
 
     def find(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each key's place, and whether it is there."""
+        """Each key's position, and whether it is there."""
         if len(keys) < _WORTH_AN_INDEX:
-            places = self.keys.searchsorted(keys)
+            positions = self.keys.searchsorted(keys)
         else:
             # A binary search waits for memory at each step; here all the keys step together.
             shift, starts = self._index
-            places = starts.take(keys >> shift)
+            positions = starts.take(keys >> shift)
             within = np.minimum(keys, self.keys[-1])
-            (rows,) = (self.keys.take(places, mode="clip") < within).nonzero()
+            (rows,) = (self.keys.take(positions, mode="clip") < within).nonzero()
             while len(rows):
-                places[rows] = further = places[rows] + 1
+                positions[rows] = further = positions[rows] + 1
                 rows = rows[self.keys.take(further) < within[rows]]
-        return places, self.keys.take(places, mode="clip") == keys
+        return positions, self.keys.take(positions, mode="clip") == keys
 
-    def penalties(self, places: np.ndarray) -> np.ndarray:
-        codes = self.codes.T.take(places, axis=1, mode="clip").T
+    def penalties(self, positions: np.ndarray) -> np.ndarray:
+        codes = self.codes.T.take(positions, axis=1, mode="clip").T
         pieces = self._pieces.take(codes + self._offsets, axis=0)
-        return pieces.reshape(len(places), len(self._offsets) * pieces.shape[2])[
+        return pieces.reshape(len(positions), len(self._offsets) * pieces.shape[2])[
             :, : self._languages
         ]
 
     def look_up(self, words: Strings) -> tuple[np.ndarray, np.ndarray]:
         """Each word's penalties, and whether it is known. An unknown word's row means nothing."""
-        places, known = self.find(words.keys())
-        return self.penalties(places), known
+        positions, known = self.find(words.keys())
+        return self.penalties(positions), known

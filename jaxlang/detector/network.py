@@ -1,4 +1,4 @@
-"""A word model's opinion of words. This is the only part of detection that needs JAX."""
+"""A word model's logits. This is the only part of detection that needs JAX."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,6 +17,6 @@ class WordNetwork:
         self.predict = compile_predictor(classify, restore_model(file))
 
     def start(self, words: Sequence[str]) -> Callable[[], np.ndarray]:
-        """Every call runs one shape, so a word's logits never depend on its company."""
+        """Every call runs one shape, which makes the logits batch invariant."""
         tokens = self.vocabulary.encode_words(words, self.max_length)
         return start_batches(self.predict, tokens, size=_BATCH)

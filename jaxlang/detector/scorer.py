@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 import regex
 
-from jaxlang.data.scripts import HAN, contenders, script_users, word_scripts
 from jaxlang.data.text import normalise_word
-from jaxlang.detector.features import spelling_clues
+from jaxlang.detector.features import spelling_features
 from jaxlang.detector.lexicon import COMMON, IMPOSSIBLE, RARE, Lexicon, penalties_of
+from jaxlang.detector.scripts import HAN, script_mask, shared_script_mask, word_scripts
 from jaxlang.detector.strings import Strings
 from jaxlang.detector.tokeniser import located_tokens, tokenise
 from jaxlang.weights import ModelFile
 
 if TYPE_CHECKING:
     from jaxlang.detector.network import WordNetwork
-    from jaxlang.detector.reranker import Judge
+    from jaxlang.detector.reranker import Reranker
 
-_JUDGED_TOGETHER = 1 << 14  # A word's clues take over a kilobyte.
+_RERANK_CHUNK = 1 << 14  # A word's features take over a kilobyte.
 
 
-class NetworkEvidence:
+class NetworkScorer:
     """For any run of the word task. A word is what lies between spaces, as in its training."""
 
     def __init__(self, file: ModelFile) -> None:
@@ -50,26 +50,26 @@ class NetworkEvidence:
         return penalties_of(self.network.start(listed)(), readable[:, None])
 
 
-class LexiconEvidence(NetworkEvidence):
-    """The script narrows the languages, two lexicons have the known words, a judge the rest."""
+class LexiconScorer(NetworkScorer):
+    """The script narrows the languages, two lexicons have the known words, a reranker the rest."""
 
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
         self.common = Lexicon.from_arrays(file.weights, COMMON)
-        self.users = script_users(file.labels)
-        self.by_script = np.where(self.users, 0, IMPOSSIBLE).astype(np.uint8)
-        self.contenders = contenders(self.users)
-        self._spelt = self.contenders.any(1) & (np.arange(len(self.users)) != HAN)
+        self.script_mask = script_mask(file.labels)
+        self._script_penalties = np.where(self.script_mask, 0, IMPOSSIBLE).astype(np.uint8)
+        self._shared = shared_script_mask(file.labels)
+        self._needs_network = self._shared.any(1) & (np.arange(len(self._shared)) != HAN)
 
     @cached_property
     def rare(self) -> Lexicon:
         return Lexicon.from_arrays(self.file.weights, RARE)
 
     @cached_property
-    def judge(self) -> "Judge":
-        from jaxlang.detector.reranker import Judge
+    def reranker(self) -> "Reranker":
+        from jaxlang.detector.reranker import Reranker
 
-        return Judge.from_arrays(self.file.weights)
+        return Reranker.from_arrays(self.file.weights)
 
     def located(self, text: str) -> Iterator[tuple[int, int, str]]:
         return located_tokens(text)
@@ -82,14 +82,14 @@ class LexiconEvidence(NetworkEvidence):
     ) -> tuple[np.ndarray, np.ndarray]:
         penalties, known = lexicon.look_up(words)
         # A row for another script means that the word only shares its hash with a known one.
-        unknown = ~(known & self.contenders[scripts, penalties.argmin(1)])
+        unknown = ~(known & self._shared[scripts, penalties.argmin(1)])
         if unknown.any():
             penalties[unknown] = 0
-            unknown &= self._spelt[scripts]
-        return penalties | self.by_script.take(scripts, axis=0), unknown
+            unknown &= self._needs_network[scripts]
+        return penalties | self._script_penalties.take(scripts, axis=0), unknown
 
     def without_network(self, words: Strings) -> tuple[np.ndarray, np.ndarray]:
-        """Each word's penalties, and whether the network should have a say."""
+        """Each word's penalties, and whether it needs the network."""
         scripts = word_scripts(words)
         penalties, unknown = self._look_up(self.common, words, scripts)
         if len(rows := unknown.nonzero()[0]):
@@ -99,11 +99,13 @@ class LexiconEvidence(NetworkEvidence):
     def penalties(self, words: Strings) -> np.ndarray:
         penalties, unknown = self.without_network(words)
         (waiting,) = unknown.nonzero()
-        for start in range(0, len(waiting), _JUDGED_TOGETHER):
-            rows = waiting[start : start + _JUDGED_TOGETHER]
+        for start in range(0, len(waiting), _RERANK_CHUNK):
+            rows = waiting[start : start + _RERANK_CHUNK]
             logits = self.network.start(words[rows].tolist())
-            clues = spelling_clues(words[rows], logits, self.users, [self.common, self.rare])
-            penalties[rows] = penalties_of(self.judge.opinion(clues), clues.possible)
+            features = spelling_features(
+                words[rows], logits, self.script_mask, [self.common, self.rare]
+            )
+            penalties[rows] = penalties_of(self.reranker.log_probs(features), features.possible)
         return penalties
 
 
@@ -111,5 +113,5 @@ def has_lexicons(file: ModelFile) -> bool:
     return f"{COMMON}.rows" in file.weights
 
 
-def evidence_from(file: ModelFile) -> NetworkEvidence:
-    return LexiconEvidence(file) if has_lexicons(file) else NetworkEvidence(file)
+def load_scorer(file: ModelFile) -> NetworkScorer:
+    return LexiconScorer(file) if has_lexicons(file) else NetworkScorer(file)

@@ -15,7 +15,7 @@ _BASE = 0x9E3779B5
 
 @lru_cache(3)
 def _powers(bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each place below 2**bits: the base to the power place + 1, and to the power -place."""
+    """For each position below 2**bits: the base to the powers position + 1 and -position."""
     factors = np.repeat(np.array([[_BASE], [pow(_BASE, -1, 1 << 32)]], np.uint32), 1 << bits, 1)
     factors[1, 0] = 1
     powers, inverses = np.multiply.accumulate(factors, 1, out=factors)
@@ -33,8 +33,8 @@ class Strings:
     """
 
     points: np.ndarray
-    sums: np.ndarray  # Of the points before each place, each times a power of the base.
-    rescale: np.ndarray  # What brings a difference of sums from each place back to power 1.
+    sums: np.ndarray  # Of the points before each position, each times a power of the base.
+    rescale: np.ndarray  # What brings a difference of sums from each position back to power 1.
     starts: np.ndarray
     ends: np.ndarray
 
@@ -83,6 +83,6 @@ class Strings:
     def tolist(self) -> list[str]:
         lengths = self.lengths
         ends = lengths.cumsum()
-        places = np.repeat(self.ends - ends, lengths) + np.arange(lengths.sum())
-        text = self.points[places].tobytes().decode("utf-32-le", "surrogatepass")
+        positions = np.repeat(self.ends - ends, lengths) + np.arange(lengths.sum())
+        text = self.points[positions].tobytes().decode("utf-32-le", "surrogatepass")
         return list(map(text.__getitem__, map(slice, (ends - lengths).tolist(), ends.tolist())))

@@ -1,13 +1,13 @@
-"""Cutting running text into the units that the detector weighs."""
+"""Cutting running text into the words that the detector scores."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import regex
 
-from jaxlang.data.point_table import PointTable
 from jaxlang.data.text import words_of
 from jaxlang.data.vocabulary import code_points
+from jaxlang.detector.code_point_table import CodePointTable
 from jaxlang.detector.strings import Strings
 
 # Web and mail addresses, handles and paths. Each try starts at a break, to stay linear in time.
@@ -56,23 +56,23 @@ def located_tokens(text: str) -> Iterator[tuple[int, int, str]]:
             yield unit.start(), unit.end(), token
 
 
-def _form_of(character: str) -> int:
-    form, within = " ".join(words_of(character)), words_of(f"a{character}a")
-    if _NEEDS_CONTEXT(character + form) or character == "@":
+def _normal_point(character: str) -> int:
+    alone, within = " ".join(words_of(character)), words_of(f"a{character}a")
+    if _NEEDS_CONTEXT(character + alone) or character == "@":
         return _SLOW
-    if not form and within == ["a", "a"]:
+    if not alone and within == ["a", "a"]:
         return _STOP if character in ".:" else _BREAK
-    return ord(form) if len(form) == 1 and within == [f"a{form}a"] else _SLOW
+    return ord(alone) if len(alone) == 1 and within == [f"a{alone}a"] else _SLOW
 
 
-_FORMS_OF = PointTable(_form_of, "<u4")
+_NORMAL_POINTS = CodePointTable(_normal_point, "<u4")
 
 
-def _forms(points: np.ndarray) -> np.ndarray:
-    forms = _FORMS_OF[points]
-    stops = np.flatnonzero(forms == _STOP)
-    forms[stops[points[stops + 1] != ord(" ")]] = _SLOW
-    return forms
+def _normalised(points: np.ndarray) -> np.ndarray:
+    normal = _NORMAL_POINTS[points]
+    stops = np.flatnonzero(normal == _STOP)
+    normal[stops[points[stops + 1] != ord(" ")]] = _SLOW
+    return normal
 
 
 def tokenise(texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
@@ -82,18 +82,18 @@ def tokenise(texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
     """
     if len(texts) < _WORTH_A_TABLE:
         return Strings.end_to_end(list(map(tokens_of, texts)))
-    forms = _forms(code_points(" ".join(["", *texts, ""])))
+    normal = _normalised(code_points(" ".join(["", *texts, ""])))
     sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + 1
-    owners = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)  # Of forms[1:].
+    owners = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)  # Of normal[1:].
     is_slow = np.zeros(len(texts), bool)
-    is_slow[owners[forms[1:] == _SLOW]] = True
+    is_slow[owners[normal[1:] == _SLOW]] = True
     if len(slow := is_slow.nonzero()[0]):
-        # These are normalised by the rules, and read in a second place, after the others.
-        forms[1:][np.repeat(is_slow, sizes)] = _BREAK
+        # These are normalised by the rules, and appended after the others.
+        normal[1:][np.repeat(is_slow, sizes)] = _BREAK
         again = [chr(_BREAK).join([*tokens_of(texts[row]), ""]) for row in slow.tolist()]
-        forms = np.concatenate([forms, code_points("".join(again))])
+        normal = np.concatenate([normal, code_points("".join(again))])
         owners = np.concatenate([owners, np.repeat(slow, list(map(len, again)))], dtype=np.int32)
-    before, last = np.flatnonzero(np.diff(forms > _BREAK)).reshape(-1, 2).T
+    before, last = np.flatnonzero(np.diff(normal > _BREAK)).reshape(-1, 2).T
     owners = owners[before]
-    tokens = Strings.within(forms, before + 1, last + 1)[owners.argsort(kind="stable")]
+    tokens = Strings.within(normal, before + 1, last + 1)[owners.argsort(kind="stable")]
     return tokens, np.bincount(owners, minlength=len(texts))

@@ -8,7 +8,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxlang.data.vocabulary import SPECIAL_TOKENS
+from jaxlang.data.vocabulary import SPECIAL_TOKENS, zipf_weights
 from jaxlang.layers.basic import linear, uniform
 from jaxlang.ops.cross_entropy import linear_cross_entropy
 from jaxlang.ops.softmax import EXCLUDED
@@ -39,8 +39,7 @@ class CharacterSoftmax(nnx.Module):
         self.project = linear(inputs, width, rngs) if tied else None
         self.kernel = None if tied else uniform(rngs, (characters, width), width)
         self.cluster_kernel = uniform(rngs, (len(tails), width), width) if tails else None
-        # Characters are numbered by frequency, so Zipf's law is a free first guess.
-        prior = (np.arange(characters) + 50.0) ** -1.5
+        prior = zipf_weights(characters)
         masses = [prior[start:end].sum() for start, end in tails]
         self.bias = nnx.Param(jnp.asarray(np.log(np.r_[prior, masses] / prior[0]), jnp.float32))
 

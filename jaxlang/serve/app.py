@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from jaxlang.errors import JaxlangError
 from jaxlang.serve.endpoints import ENDPOINTS, MAX_BODY
-from jaxlang.serve.models import Shelf
+from jaxlang.serve.models import ModelStore
 from jaxlang.serve.openapi import describe_api
 from jaxlang.serve.requests import read_request
 
@@ -22,12 +22,22 @@ _LONGEST_MESSAGE = 500
 
 
 def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
-    """An app for these runs or model files, with a shipped model for each kind that is absent.
+    """Builds the WSGI application.
+
+    Args:
+        *models: Run folders, model files, or the names of shipped models. The first word model and
+            the first Chinese model are the defaults; a shipped one stands in for a missing kind.
+
+    Returns:
+        A Flask app, which loads each model when a request first needs it.
+
+    Raises:
+        JaxlangError: A model cannot be read, or two of one kind have the same name.
 
     >>> create_app().test_client().post("/detect", json={"text": "schön"}).json["language"]
     'de'
     """
-    app, shelf = flask.Flask(__name__), Shelf(models)
+    app, store = flask.Flask(__name__), ModelStore(models)
     # One byte more, since a body of undeclared length is cut off there without an error.
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY + 1
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
@@ -37,7 +47,7 @@ def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
         if len(body := flask.request.get_data()) > MAX_BODY:
             flask.abort(413)
         endpoint, request = ENDPOINTS[name], read_request(name, body)
-        model = shelf.find(endpoint.kind, request.model)
+        model = store.find(endpoint.kind, request.model)
         results = model.batcher.run(
             (name, json.dumps(request.options, sort_keys=True)),
             lambda texts: endpoint.call(model.predictor(), texts, **request.options),
@@ -51,7 +61,7 @@ def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
 
     @app.get("/health")
     def health() -> dict[str, Any]:
-        return {"status": "ok", "models": [model.status() for model in shelf.models]}
+        return {"status": "ok", "models": [model.status() for model in store.models]}
 
     @app.get("/openapi.json")
     def openapi() -> dict[str, Any]:

@@ -21,8 +21,8 @@ class _Job(NamedTuple):
 class Batcher:
     """Runs a few calls at a time. The jobs that arrive during them form the next.
 
-    A lone request therefore never waits for company. The threads start with the first jobs, after
-    a WSGI server has forked.
+    A lone request therefore never waits for a batch to fill. The threads start with the first
+    jobs, after a WSGI server has forked.
     """
 
     def __init__(self) -> None:

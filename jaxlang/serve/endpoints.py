@@ -51,17 +51,10 @@ def _records(rows: list[Any]) -> list[dict[str, Any]]:
     return [row._asdict() for row in rows]
 
 
-def _detect(
-    model: LanguageDetector, texts: list[str], min_confidence: float, **options: Any
-) -> list[dict[str, Any]]:
+def _detect(model: LanguageDetector, texts: list[str], **options: Any) -> list[dict[str, Any]]:
     return [
-        {
-            "language": found[0].value
-            if found and found[0].probability >= min_confidence
-            else None,
-            "candidates": _records(found),
-        }
-        for found in model.rank(texts, **options)
+        {"language": language, "candidates": _records(found)}
+        for language, found in model.detect_and_rank(texts, **options)
     ]
 
 

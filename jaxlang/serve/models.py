@@ -15,7 +15,7 @@ from jaxlang.weights import ModelFile
 _KIND_OF_SHIPPED = {"detector": "words", "chinese": "chinese"}
 
 
-class Served:
+class ServedModel:
     def __init__(self, name: str, kind: str, path: Path) -> None:
         self.name, self.kind, self.path, self.batcher = name, kind, path, Batcher()
         self._predictor: LanguageDetector | CharPredictor | None = None
@@ -35,22 +35,24 @@ class Served:
         return {"name": self.name, "kind": self.kind, "loaded": self._predictor is not None}
 
 
-class Shelf:
+class ModelStore:
     """The given models, and a shipped one for each kind that they leave out."""
 
     def __init__(self, sources: Sequence[str | os.PathLike[str]]) -> None:
-        self.models: list[Served] = []
+        self.models: list[ServedModel] = []
         for path in (model_path(os.fspath(source)) for source in sources):
             chinese = ModelFile.load(path).config.is_chinese
-            served = Served(model_name(path), "chinese" if chinese else "words", path.absolute())
+            served = ServedModel(
+                model_name(path), "chinese" if chinese else "words", path.absolute()
+            )
             if any((served.name, served.kind) == (m.name, m.kind) for m in self.models):
                 raise JaxlangError(f"two models are called {served.name}; rename one")
             self.models.append(served)
         for name, kind in _KIND_OF_SHIPPED.items():
             if all(model.kind != kind for model in self.models):
-                self.models.append(Served(name, kind, SHIPPED[name]))
+                self.models.append(ServedModel(name, kind, SHIPPED[name]))
 
-    def find(self, kind: str, name: str | None) -> Served:
+    def find(self, kind: str, name: str | None) -> ServedModel:
         models = {model.name: model for model in self.models if model.kind == kind}
         if name is not None and name not in models:
             raise JaxlangError(f"unknown model {name!r}; this endpoint has {', '.join(models)}")

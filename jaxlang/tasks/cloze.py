@@ -94,8 +94,8 @@ class ClozeTask(Task):
         return self.validation.report(model, HELD_OUT_CHARACTERS)
 
     def prediction_rate(self, model: Any) -> float:
-        places = self.validation.places()[:1024]
-        return rate(lambda: self.validation.scores(model, places, left_only=False).rank)
+        positions = self.validation.positions()[:1024]
+        return rate(lambda: self.validation.scores(model, positions, left_only=False).rank)
 
     @classmethod
     def evaluate_file(

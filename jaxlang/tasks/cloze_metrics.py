@@ -9,7 +9,13 @@ import numpy as np
 from jaxtyping import Array, Int
 
 from jaxlang.data.corpus.normalise import chinese_form, is_han
-from jaxlang.data.corpus.windows import cut_windows, encode_passages, joined, passage_around
+from jaxlang.data.corpus.windows import (
+    cut_windows,
+    encode_passages,
+    joined,
+    passage_around,
+    window_starts,
+)
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, Vocabulary
 from jaxlang.errors import JaxlangError
 from jaxlang.models.inference import compile_predictor, in_batches
@@ -56,25 +62,24 @@ class ScoredText:
         if not (self.han & self.known).any():
             raise JaxlangError("none of the Han characters to score is in the model's vocabulary")
 
-    def places(self, limit: int | None = None) -> np.ndarray:
+    def positions(self, limit: int | None = None) -> np.ndarray:
         """Where the Han characters are: all of them, or about `limit` in evenly spaced runs."""
-        places = np.flatnonzero(self.han)
-        every = -(-len(places) // (limit or len(places)))
-        return places[np.arange(len(places)) // _SAMPLE_RUN % every == 0]
+        positions = np.flatnonzero(self.han)
+        every = -(-len(positions) // (limit or len(positions)))
+        return positions[np.arange(len(positions)) // _SAMPLE_RUN % every == 0]
 
-    def _windows(self, places: np.ndarray, lead: int) -> tuple[np.ndarray, np.ndarray]:
-        """Windows from `lead` before each place, moved to fit the passage; and their starts."""
-        first, ends = passage_around(self.bounds, places)
-        starts = np.clip(places - lead, first, np.maximum(ends - self.window, first))
+    def _windows(self, positions: np.ndarray, lead: int) -> tuple[np.ndarray, np.ndarray]:
+        """The window around each position, and where it starts."""
+        starts, ends = window_starts(self.bounds, positions, lead, self.window)
         return cut_windows(self.tokens, starts, ends, self.window), starts
 
-    def scores(self, model: Any, places: np.ndarray, left_only: bool) -> Scores:
-        """Each place is scored near the middle of a window, or near the end if `left_only`."""
+    def scores(self, model: Any, positions: np.ndarray, left_only: bool) -> Scores:
+        """Each position is scored near the middle of a window, or near the end if `left_only`."""
         # An every-position model scores a quarter of the window in each pass.
         each = self.window // 4 if model.every_position else 1
-        first, _ = passage_around(self.bounds, places)
-        offsets = (places - first) % each
-        groups, group_of = np.unique(places - offsets, return_inverse=True)
+        first, _ = passage_around(self.bounds, positions)
+        offsets = (positions - first) % each
+        groups, group_of = np.unique(positions - offsets, return_inverse=True)
         lead = self.window - each if left_only else (self.window - each) // 2
         windows, starts = self._windows(groups, lead)
         blanks = np.minimum((groups - starts)[:, None] + np.arange(each), self.window - 1)
@@ -85,57 +90,58 @@ class ScoredText:
         self, model: Any, limit: int | None = None, left_only: bool = False
     ) -> dict[str, Any]:
         """A character outside the vocabulary is a miss, and is left out of the perplexity."""
-        places = self.places(limit)
-        scores, known = self.scores(model, places, left_only), self.known[places]
+        positions = self.positions(limit)
+        scores, known = self.scores(model, positions, left_only), self.known[positions]
         return {
             "perplexity": float(np.exp(-scores.log_probability[known].mean(dtype=np.float64))),
             "top1": float((known & (scores.rank == 1)).mean()),
             "top5": float((known & (scores.rank <= 5)).mean()),
-            "characters": len(places),
+            "characters": len(positions),
             "unknown": int((~known).sum()),
         }
 
     def by_position(self, model: Any) -> list[dict[str, Any]]:
-        """Accuracy with the blank at each place in the window, on one sample of characters.
+        """Accuracy with the blank at each offset in the window, on one sample of characters.
 
         The same characters serve at every position, so the text around them has to be long.
         """
-        places = self.places()
-        first, ends = passage_around(self.bounds, places)
-        room = np.minimum(places - first, ends - 1 - places)
-        places = places[np.argsort(-np.minimum(room, self.window), kind="stable")]
-        places = _spread(
-            places[: max(_WINDOWS_BY_POSITION, (room >= self.window).sum())], _WINDOWS_BY_POSITION
+        positions = self.positions()
+        first, ends = passage_around(self.bounds, positions)
+        room = np.minimum(positions - first, ends - 1 - positions)
+        positions = positions[np.argsort(-np.minimum(room, self.window), kind="stable")]
+        positions = _spread(
+            positions[: max(_WINDOWS_BY_POSITION, (room >= self.window).sum())],
+            _WINDOWS_BY_POSITION,
         )
         rows = []
         for position in range(self.window):
-            windows, starts = self._windows(places, position)
-            fits, blanks = places - starts == position, (places - starts)[:, None]
+            windows, starts = self._windows(positions, position)
+            fits, blanks = positions - starts == position, (positions - starts)[:, None]
             if fits.any():
                 ranks = _score_all(model, windows, blanks, left_only=False).rank
-                hits = (self.known[places] & (ranks[:, 0] == 1))[fits]
+                hits = (self.known[positions] & (ranks[:, 0] == 1))[fits]
                 rows.append(
                     {"position": position, "top1": float(hits.mean()), "characters": len(hits)}
                 )
         return rows
 
     def examples(self, model: Any) -> list[dict[str, Any]]:
-        places = _spread(self.places(), _EXAMPLES)
-        windows, starts = self._windows(places, self.window // 2)
+        positions = _spread(self.positions(), _EXAMPLES)
+        windows, starts = self._windows(positions, self.window // 2)
         predict = jax.jit(partial(_predict, left_only=False))
-        scores = np.asarray(predict(model, windows, (places - starts)[:, None]))
+        scores = np.asarray(predict(model, windows, (positions - starts)[:, None]))
         ranked = np.argsort(-scores[:, 0, SPECIAL_TOKENS:])[:, :5]
 
-        def example(place: int, guesses: np.ndarray) -> dict[str, Any]:
-            before = self.text[max(place - 8, 0) : place].rpartition("\n")[2]
-            after = self.text[place + 1 : place + 9].partition("\n")[0]
+        def example(at: int, guesses: np.ndarray) -> dict[str, Any]:
+            before = self.text[max(at - 8, 0) : at].rpartition("\n")[2]
+            after = self.text[at + 1 : at + 9].partition("\n")[0]
             return {
                 "text": chinese_form(f"{before}_{after}"),
-                "answer": self.text[place],
+                "answer": self.text[at],
                 "suggestions": [chinese_form(self.vocabulary.characters[i]) for i in guesses],
             }
 
-        return list(map(example, places, ranked))
+        return list(map(example, positions, ranked))
 
     def report(self, model: Any, limit: int | None = None) -> dict[str, Any]:
         return self.summary(model, limit) | {
@@ -145,6 +151,6 @@ class ScoredText:
         }
 
 
-def _spread(places: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` of the places, evenly spaced."""
-    return places[np.unique(np.linspace(0, len(places) - 1, count).astype(int))]
+def _spread(positions: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` of the positions, evenly spaced."""
+    return positions[np.unique(np.linspace(0, len(positions) - 1, count).astype(int))]

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 from scipy.special import log_softmax
 
@@ -81,7 +82,7 @@ class LanguageTask(Task):
         size = len(self._expected_visits)
         epochs, starts = np.unique(numbers // size, return_index=True)
         parts = zip(epochs, np.split(shuffled(numbers, size, seed), starts[1:]), strict=True)
-        rows = [self._epoch_rows(seed, epoch)[places] for epoch, places in parts]
+        rows = [self._epoch_rows(seed, epoch)[positions] for epoch, positions in parts]
         return np.concatenate(rows, dtype=np.int32)
 
     def loss(
@@ -92,7 +93,7 @@ class LanguageTask(Task):
             tokens = delete_characters(tokens, self.config.data.delete_rate, fold_in(key, 1))
         logits = model(tokens, fold_in(key, 0)).astype(jnp.float32)
         targets = jax.nn.one_hot(labels, len(self.labels)) * self.loss_weights[None]
-        loss = -(jax.nn.log_softmax(logits) * targets).sum() / targets.sum()
+        loss = optax.softmax_cross_entropy(logits, targets).sum() / targets.sum()
         return loss, (logits.argmax(-1) == labels).mean(dtype=jnp.float32)
 
     def validate(self, model: Any) -> dict[str, float]:

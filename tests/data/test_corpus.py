@@ -86,6 +86,15 @@ def test_no_path_downloads_wikipedia_after_saying_its_size(tmp_path, monkeypatch
         assert len(load("").bounds) == len(lines) + 1
 
 
+@pytest.mark.parametrize("name", ["a.parquet", ""])
+def test_parquet_without_pyarrow_names_the_extra(name, tmp_path, monkeypatch):
+    (tmp_path / "a.parquet").write_bytes(b"PAR1")
+    monkeypatch.setattr("jaxlang.extras.find_spec", lambda _: None)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", None)
+    with pytest.raises(JaxlangError, match=r'pip install "jaxlang\[parquet\]"'):
+        load(name and tmp_path / name)
+
+
 def test_the_cache_follows_content_and_settings(tmp_path, chinese_file):
     copy = tmp_path / "copy.txt"
     copy.write_bytes(chinese_file.read_bytes())

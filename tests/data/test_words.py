@@ -30,12 +30,12 @@ def test_foreign_words_and_names_teach_no_label():
     languages = ("de", "ru", "nl", "sv", "da", "fi", "pl", "en")
     entries = native_words(languages)
 
-    def homes(word):
+    def labels_of(word):
         return {languages[i] for i in entries.languages[entries.words == word]}
 
-    assert homes("the") == {"en"}
-    assert homes("und") == {"de"}
-    assert homes("facebook") == set()
+    assert labels_of("the") == {"en"}
+    assert labels_of("und") == {"de"}
+    assert labels_of("facebook") == set()
     assert not any(word.isascii() for word in entries.words[entries.languages == 1])
 
 

@@ -97,7 +97,7 @@ def test_any_text_gets_the_same_answer_alone_and_in_a_batch(texts):
 
 
 def test_a_long_list_equals_its_parts(monkeypatch):
-    monkeypatch.setattr("jaxlang.detector.scorer._JUDGED_TOGETHER", 1_500)
+    monkeypatch.setattr("jaxlang.detector.scorer._RERANK_CHUNK", 1_500)
     assert DETECTOR.detect(WORDS * 5000) == DETECTOR.detect(WORDS) * 5000
 
 

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 
 import jaxlang
 from jaxlang.config import CNNConfig, load_config
-from jaxlang.data.scripts import script_users
-from jaxlang.detector.build import usage
-from jaxlang.detector.build.codebooks import Grade, share_rows
-from jaxlang.detector.build.words import tuning_words
-from jaxlang.detector.features import longest_parts, spelling_clues
+from jaxlang.detector.build import word_stats
+from jaxlang.detector.build.codebooks import CodebookConfig, quantise_rows
+from jaxlang.detector.build.datasets import tuning_words
+from jaxlang.detector.features import longest_parts, spelling_features
 from jaxlang.detector.lexicon import Lexicon
-from jaxlang.detector.reranker import Judge
+from jaxlang.detector.reranker import Reranker
+from jaxlang.detector.scripts import script_mask
 from jaxlang.detector.strings import Strings
 from jaxlang.detector.tokeniser import located_tokens, tokenise, tokens_of
 
@@ -58,9 +58,9 @@ def test_the_index_finds_what_a_search_does(size):
     keys = np.random.default_rng(0).integers(1, 2**31 - 1, size + 300, np.uint32)
     keys[-2:] = 0, 2**31 - 1
     lexicon = Lexicon(np.sort(keys[:size]), np.zeros((size, 1), int), np.zeros((1, 1), np.uint8))
-    places, known = lexicon.find(keys)
+    positions, known = lexicon.find(keys)
     np.testing.assert_array_equal(known, np.arange(len(keys)) < size)
-    np.testing.assert_array_equal(lexicon.keys[places[known]], keys[:size])
+    np.testing.assert_array_equal(lexicon.keys[positions[known]], keys[:size])
 
 
 def test_a_lexicon_survives_packing():
@@ -87,7 +87,7 @@ def test_shared_rows_are_closest_for_likely_languages_and_used_words():
     penalties = np.random.default_rng(0).integers(10, 150, (2000, 4)).astype(np.uint8)
     penalties[np.arange(2000), np.arange(2000) % 4] = 0
     use = np.where(np.arange(2000) < 100, 1e3, 1.0)
-    codes, rows = share_rows(penalties, use, Grade(groups=2, rows=64, price=1e-3))
+    codes, rows = quantise_rows(penalties, use, CodebookConfig(groups=2, rows=64, price=1e-3))
     shared = np.hstack([rows[codes[:, 0], :2], rows[codes[:, 1], 2:]])
     errors = np.abs(shared.astype(int) - penalties)
     np.testing.assert_array_equal(shared.argmin(1), penalties.argmin(1))
@@ -95,37 +95,37 @@ def test_shared_rows_are_closest_for_likely_languages_and_used_words():
     assert errors[:100].mean() < errors[100:].mean()
 
 
-def test_tuning_teaches_the_judge_which_source_to_trust(monkeypatch):
+def test_tuning_teaches_the_reranker_which_source_to_trust(monkeypatch):
     monkeypatch.setattr("jaxlang.detector.reranker._STEPS", 150)
-    rng, users = np.random.default_rng(0), script_users(["de", "nl", "sv"])
+    rng, mask = np.random.default_rng(0), script_mask(["de", "nl", "sv"])
     labels, misleading = rng.integers(0, 3, (2, 400))
-    clues = spelling_clues(Strings.of(["word"] * 400), lambda: np.zeros((400, 3)), users, [])
-    clues = clues._replace(on_web=np.eye(3)[labels], in_dictionary=np.eye(3)[misleading])
-    untuned = Judge.untuned(["de", "nl", "sv"], np.zeros(3, bool))
-    tuned = Judge.from_arrays(untuned.tuned(clues, labels, np.ones(400)).to_arrays())
-    np.testing.assert_array_equal(untuned.opinion(clues).argmax(1), misleading)
-    np.testing.assert_array_equal(tuned.opinion(clues).argmax(1), labels)
+    features = spelling_features(Strings.of(["word"] * 400), lambda: np.zeros((400, 3)), mask, [])
+    features = features._replace(on_web=np.eye(3)[labels], in_dictionary=np.eye(3)[misleading])
+    untuned = Reranker.untuned(["de", "nl", "sv"], np.zeros(3, bool))
+    tuned = Reranker.from_arrays(untuned.tuned(features, labels, np.ones(400)).to_arrays())
+    np.testing.assert_array_equal(untuned.log_probs(features).argmax(1), misleading)
+    np.testing.assert_array_equal(tuned.log_probs(features).argmax(1), labels)
 
 
 def test_a_language_without_tuning_words_can_still_win(monkeypatch):
     monkeypatch.setattr("jaxlang.detector.reranker._STEPS", 150)
     languages, labels = ["de", "nl", "ms"], np.arange(400) % 2
-    clues = spelling_clues(
-        Strings.of(["word"] * 400), lambda: np.zeros((400, 3)), script_users(languages), []
+    features = spelling_features(
+        Strings.of(["word"] * 400), lambda: np.zeros((400, 3)), script_mask(languages), []
     )
-    untuned = Judge.untuned(languages, np.array([False, False, True]))
-    tuned = untuned.tuned(clues._replace(on_web=np.eye(3)[labels]), labels, np.ones(400))
-    assert tuned.opinion(clues._replace(on_web=np.eye(3)[[2] * 400])).argmax(1).min() == 2
+    untuned = Reranker.untuned(languages, np.array([False, False, True]))
+    tuned = untuned.tuned(features._replace(on_web=np.eye(3)[labels]), labels, np.ones(400))
+    assert tuned.log_probs(features._replace(on_web=np.eye(3)[[2] * 400])).argmax(1).min() == 2
 
 
 @pytest.fixture
 def detector_config(monkeypatch):
-    bands = usage.frequency_bands
+    bands = word_stats.frequency_bands
     monkeypatch.setattr(
-        usage, "frequency_bands", lambda language, _: bands(language, "small")[:200]
+        word_stats, "frequency_bands", lambda language, _: bands(language, "small")[:200]
     )
     monkeypatch.setattr(
-        usage, "_dictionary", lambda language: ["bavulumdakiler"] * (language == "tr")
+        word_stats, "_dictionary", lambda language: ["bavulumdakiler"] * (language == "tr")
     )
     monkeypatch.setattr("jaxlang.detector.reranker._STEPS", 20)
     config = load_config("detector")
@@ -144,7 +144,7 @@ def test_the_detector_config_builds_a_detector(detector_config, tmp_path):
     detector = jaxlang.LanguageDetector.load(tmp_path / "run")
     answers = detector.detect(["the", "çok", "cok", "και", "们", "の", "да"])
     assert answers == ["en", "tr", "tr", "el", "zh", "ja", None]
-    found = usage.read_usage(detector_config.data)
+    found = word_stats.read_word_stats(detector_config.data)
     rows = [found.words.index(word) for word in ("throwing", "whichthing", "the")]
     assert found.on_web[rows].toarray()[:, 1].tolist() == [0.5, 1, 0]
     tuning = tuning_words(detector_config.data)

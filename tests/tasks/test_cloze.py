@@ -64,7 +64,7 @@ def test_blanks_noise_and_dropped_context_come_at_their_rates(cloze_config):
 
 
 @pytest.mark.parametrize("objective", ["one_blank", "every_position"])
-def test_scores_belong_to_the_right_places(objective):
+def test_scores_belong_to_the_right_positions(objective):
     model = random_model(RecurrentClozeConfig(embedding=4, width=4, objective=objective))
     text = ScoredText(
         ["一二三四五六七", "七一"], Vocabulary("一二三四五六七八九十甲乙丙丁戊己庚辛"), window=9

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from jaxlang.data.lines import json_record, open_file, read_lines
 from jaxlang.errors import JaxlangError
+from jaxlang.extras import require_extra
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ def corpus_files(path: str) -> list[Path]:
 
 
 def download_wikipedia() -> list[Path]:
+    require_extra("parquet", "pyarrow")  # Before the download, not after it.
     import huggingface_hub as hub
 
     logger.info(
@@ -87,6 +89,7 @@ def _texts(file: IO[bytes], path: Path, encoding: str, column: str) -> Iterator[
 
 
 def _parquet_texts(file: IO[bytes], path: Path, column: str) -> Iterator[str]:
+    require_extra("parquet", "pyarrow")
     import pyarrow
     import pyarrow.parquet
 

@@ -29,19 +29,31 @@ def encode_passages(
     return tokens, bounds
 
 
-def passage_around(bounds: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each place's passage starts and ends."""
-    following = np.searchsorted(bounds, places, side="right")
+def passage_around(bounds: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each position's passage starts and ends."""
+    following = np.searchsorted(bounds, positions, side="right")
     return bounds[following - 1], bounds[following]
+
+
+def window_starts(
+    bounds: np.ndarray, positions: np.ndarray, lead: np.ndarray | int, window: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Starts `lead` before each position, moved to fit in its passage; and the passages' ends."""
+    first, ends = passage_around(bounds, positions)
+    return _fitted(positions - lead, first, ends, window), ends
+
+
+def _fitted(starts: np.ndarray, first: np.ndarray, ends: np.ndarray, window: int) -> np.ndarray:
+    return np.maximum(np.minimum(starts, ends - window), first)
 
 
 def cut_windows(
     tokens: np.ndarray, starts: np.ndarray, ends: np.ndarray, window: int
 ) -> np.ndarray:
     """`window` tokens from each start, padded where its passage ends sooner."""
-    places = starts[:, None] + np.arange(window)
-    rows = tokens[np.minimum(places, ends[:, None] - 1)]
-    return np.where(places < ends[:, None], rows, PAD).astype(np.int32)
+    positions = starts[:, None] + np.arange(window)
+    rows = tokens[np.minimum(positions, ends[:, None] - 1)]
+    return np.where(positions < ends[:, None], rows, PAD).astype(np.int32)
 
 
 class Windows:
@@ -66,8 +78,5 @@ class Windows:
         passages = np.searchsorted(self._totals, numbers, side="right")
         before = np.where(passages > 0, self._totals[passages - 1], 0)
         first, ends = self.bounds[passages], self.bounds[passages + 1]
-        latest = np.maximum(ends - self.window, first)
-        starts = np.minimum(
-            first + (numbers - before) % self._distinct(ends - first) * self.stride, latest
-        )
-        return cut_windows(tokens, starts, ends, self.window)
+        starts = first + (numbers - before) % self._distinct(ends - first) * self.stride
+        return cut_windows(tokens, _fitted(starts, first, ends, self.window), ends, self.window)

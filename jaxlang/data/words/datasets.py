@@ -12,7 +12,7 @@ from jaxlang.config import WordData
 from jaxlang.data.tables import read_labelled
 from jaxlang.data.text import normalise_word, without_accents
 from jaxlang.data.words.splits import assign_splits, lemma_groups
-from jaxlang.data.words.wordlists import chance_of_meeting, native_words, number_strings
+from jaxlang.data.words.wordlists import native_words, number_strings, occurrence_probability
 from jaxlang.errors import JaxlangError
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class WordSplits(NamedTuple):
         labels: np.ndarray,
         parts: Sequence[np.ndarray],
     ) -> "WordSplits":
-        """`parts` holds each split's places in `words` and `labels`."""
+        """`parts` holds each split's rows in `words` and `labels`."""
         train, validation, test = (
             Words([words[i] for i in part.tolist()], labels[part]) for part in parts
         )
@@ -107,7 +107,9 @@ def _from_wordfreq(config: WordData, rng: np.random.Generator) -> WordSplits:
     splits = assign_splits(groups, entries.languages, shares[1], shares[2], rng)
 
     # Sorting by exponential noise over weight is weighted sampling without replacement.
-    order = np.argsort(rng.exponential(size=len(words)) / chance_of_meeting(entries.frequencies))
+    order = np.argsort(
+        rng.exponential(size=len(words)) / occurrence_probability(entries.frequencies)
+    )
     parts = []
     for split, size in enumerate(sizes):
         drawn = order[splits[order] == split]

@@ -7,8 +7,8 @@ import numpy as np
 import regex
 import wordfreq
 
-from jaxlang.data.scripts import scripts_of
 from jaxlang.data.text import normalise_word
+from jaxlang.data.words.scripts import scripts_of
 from jaxlang.errors import JaxlangError
 
 FOREIGN_RATIO = 4
@@ -64,14 +64,14 @@ def native_words(languages: Sequence[str]) -> Entries:
     ids = number_strings(words)
     highest = np.zeros(ids.max() + 1)
     np.maximum.at(highest, ids, frequencies)
-    at_home = frequencies * FOREIGN_RATIO > highest[ids]
-    homes = np.bincount(ids, at_home)[ids]
+    is_native = frequencies * FOREIGN_RATIO > highest[ids]
+    native_in = np.bincount(ids, is_native)[ids]
     entries = Entries(np.array(spellings, object), np.array(words, object), owners, frequencies)
-    return entries.where(at_home & (homes < INTERNATIONAL_LISTS) & (owners < len(languages)))
+    return entries.where(is_native & (native_in < INTERNATIONAL_LISTS) & (owners < len(languages)))
 
 
-def chance_of_meeting(frequencies: np.ndarray) -> np.ndarray:
-    """The chance that a word occurs in a text of `_SAMPLE_TOKENS` words.
+def occurrence_probability(frequencies: np.ndarray) -> np.ndarray:
+    """The probability that a word occurs in a text of `_SAMPLE_TOKENS` words.
 
     Words drawn with this weight are like the distinct words of real text.
     """

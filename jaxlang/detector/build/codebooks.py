@@ -13,25 +13,25 @@ _SAMPLE, _ROUNDS, _CHUNK = 400_000, 6, 256
 _LEAST_USE = 1e-3
 
 
-class Grade(NamedTuple):
+class CodebookConfig(NamedTuple):
     groups: int  # Of languages, each with a code of its own.
     rows: int
     price: float  # The squared error, in a word of use 1, that is worth one nat of code.
 
 
-def share_rows(
-    penalties: np.ndarray, use: np.ndarray, grade: Grade
+def quantise_rows(
+    penalties: np.ndarray, use: np.ndarray, codebook: CodebookConfig
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each word's codes, and the rows from which each code picks its own group's columns."""
-    width, use = -(-penalties.shape[1] // grade.groups), np.maximum(use, _LEAST_USE)
-    starts = range(0, grade.groups * width, width)
+    width, use = -(-penalties.shape[1] // codebook.groups), np.maximum(use, _LEAST_USE)
+    starts = range(0, codebook.groups * width, width)
     codes, rows = zip(
-        *(_quantise(penalties[:, i : i + width], use, grade) for i in starts), strict=True
+        *(_quantise(penalties[:, i : i + width], use, codebook) for i in starts), strict=True
     )
     return np.stack(codes).T, np.hstack(rows)
 
 
-def _closeness(penalties: np.ndarray) -> np.ndarray:
+def _similarity(penalties: np.ndarray) -> np.ndarray:
     return np.exp(penalties / np.float32(-_TEMPERATURE))
 
 
@@ -43,24 +43,24 @@ def _nearest(
     terms, codes = terms.T.astype(np.float32, order="C"), np.empty(len(prices), np.uint16)
     for start in range(0, len(prices), _CHUNK):
         part = slice(start, start + _CHUNK)
-        points = _closeness(penalties[part]), np.ones_like(prices[part]), prices[part]
+        points = _similarity(penalties[part]), np.ones_like(prices[part]), prices[part]
         codes[part] = (np.column_stack(points) @ terms).argmax(1)
     return codes
 
 
 def _quantise(
-    penalties: np.ndarray, use: np.ndarray, grade: Grade
+    penalties: np.ndarray, use: np.ndarray, codebook: CodebookConfig
 ) -> tuple[np.ndarray, np.ndarray]:
-    rng, prices = np.random.default_rng(0), (grade.price / use).astype(np.float32)
+    rng, prices = np.random.default_rng(0), (codebook.price / use).astype(np.float32)
     sample = rng.permutation(len(use))[:_SAMPLE]
-    points, weights = _closeness(penalties[sample]), use[sample].astype(np.float64)
-    chances = weights * (points.sum(1) + 0.01)
-    centres = points[rng.choice(len(sample), grade.rows, p=chances / chances.sum())]
-    counts: np.ndarray = np.zeros(grade.rows)
+    points, weights = _similarity(penalties[sample]), use[sample].astype(np.float64)
+    probs = weights * (points.sum(1) + 0.01)
+    centres = points[rng.choice(len(sample), codebook.rows, p=probs / probs.sum())]
+    counts: np.ndarray = np.zeros(codebook.rows)
     for _ in range(_ROUNDS):
         codes = _nearest(penalties[sample], prices[sample], centres, counts)
-        members = csr_array((weights, (codes, np.arange(len(codes)))), (grade.rows, len(codes)))
-        counts = np.bincount(codes, minlength=grade.rows)
+        members = csr_array((weights, (codes, np.arange(len(codes)))), (codebook.rows, len(codes)))
+        counts = np.bincount(codes, minlength=codebook.rows)
         centres[counts > 0] = (members @ points)[counts > 0] / members.sum(1)[counts > 0, None]
     popular = np.argsort(-counts, kind="stable")  # Small codes deflate best.
     rows = np.minimum(np.rint(-_TEMPERATURE * np.log(centres[popular])), IMPOSSIBLE - 1)

@@ -7,9 +7,9 @@ from typing import Any
 from jaxlang.config import Config
 from jaxlang.data.words.datasets import WordSplits
 from jaxlang.detector.api import LanguageDetector
-from jaxlang.detector.build.lexicons import Sources, build_lexicons
-from jaxlang.detector.build.usage import read_usage
-from jaxlang.detector.build.words import network_words, tuning_words
+from jaxlang.detector.build.datasets import network_words, tuning_words
+from jaxlang.detector.build.lexicons import FeatureSources, build_lexicons
+from jaxlang.detector.build.word_stats import read_word_stats
 from jaxlang.detector.network import WordNetwork
 from jaxlang.detector.scorer import has_lexicons
 from jaxlang.tasks.language import LanguageTask
@@ -18,12 +18,12 @@ from jaxlang.weights import ModelFile, quantised
 
 class DetectorTask(LanguageTask):
     def __init__(self, config: Config) -> None:
-        self.tuning, self.usage = tuning_words(config.data), read_usage(config.data)
+        self.tuning, self.stats = tuning_words(config.data), read_word_stats(config.data)
         super().__init__(config)
         self.fingerprint += f"-{zlib.crc32(self.tuning.as_bytes()):08x}"
 
     def load_splits(self) -> WordSplits:
-        return network_words(self.usage, self.config.data)
+        return network_words(self.stats, self.config.data)
 
     @classmethod
     def guess(cls, model: Any, file: ModelFile, texts: list[str]) -> list[str]:
@@ -33,6 +33,6 @@ class DetectorTask(LanguageTask):
         if has_lexicons(file):
             return file
         file = dataclasses.replace(file, weights=quantised(file.weights))
-        sources = Sources(self.usage, WordNetwork(file))
+        sources = FeatureSources(self.stats, WordNetwork(file))
         lexicons = build_lexicons(sources, self.tuning, self.config.data)
         return dataclasses.replace(file, weights=file.weights | lexicons)

@@ -14,9 +14,9 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 
 from jaxlang.config import DetectorData
 from jaxlang.data.lines import open_file, read_lines
-from jaxlang.data.scripts import contenders, script_users, word_scripts
 from jaxlang.data.text import without_accents
-from jaxlang.data.words.wordlists import chance_of_meeting, frequency_bands
+from jaxlang.data.words.wordlists import frequency_bands, occurrence_probability
+from jaxlang.detector.scripts import shared_script_mask, word_scripts
 from jaxlang.detector.strings import Strings
 from jaxlang.detector.tokeniser import tokenise
 from jaxlang.errors import JaxlangError
@@ -36,7 +36,7 @@ _WEB_FREQUENCY = {False: 2e-8, True: 2e-7}
 _AS_TYPED, _CAPITALISED, _WITH_ACCENTS = 1.0, 0.5, 0.25
 
 
-class Usage(NamedTuple):
+class WordStats(NamedTuple):
     """Each matrix has a row for each word and a column for each language."""
 
     languages: tuple[str, ...]
@@ -50,7 +50,7 @@ class Usage(NamedTuple):
     short_list: np.ndarray  # Whether a language's list stops at `SHORT_LIST_END`.
 
 
-class _Tally:
+class _MatrixBuilder:
     """Numbers words as they turn up, and adds up amounts for each word and language."""
 
     def __init__(self, languages: int) -> None:
@@ -141,29 +141,33 @@ def _scripts_and_keys(words: list[str]) -> Iterator[np.ndarray]:
     return map(np.concatenate, zip(*((word_scripts(b), b.keys()) for b in blocks), strict=True))
 
 
-def read_usage(config: DetectorData) -> Usage:
+def read_word_stats(config: DetectorData) -> WordStats:
     """Scripts that only one language uses are left out, since the script settles the matter."""
     languages = tuple(dict.fromkeys(config.languages))
-    contested, rng = contenders(script_users(languages)), np.random.default_rng(config.split_seed)
+    shared, rng = shared_script_mask(languages), np.random.default_rng(config.split_seed)
     short_list = np.array([name not in wordfreq.available_languages("large") for name in languages])
-    tally, graded, lists = _Tally(len(languages)), {}, _web_lists(config.lists_path, languages)
+    builder, graded, lists = (
+        _MatrixBuilder(len(languages)),
+        {},
+        _web_lists(config.lists_path, languages),
+    )
 
     def add_unlisted(column: int, words: np.ndarray, weight: float) -> None:
-        tally.add(column, words, weight=weight)
+        builder.add(column, words, weight=weight)
         bare = np.array(without_accents(" ".join(words[::10])).split(), object)
-        tally.add(column, bare, weight=weight * 10 * config.unaccented_share)
+        builder.add(column, bare, weight=weight * 10 * config.unaccented_share)
 
-    for column in np.flatnonzero(contested.any(0)).tolist():
-        language, scripts = languages[column], contested[:, column]
+    for column in np.flatnonzero(shared.any(0)).tolist():
+        language, scripts = languages[column], shared[:, column]
         report_progress("Reading word lists", column, len(languages), language)
         bands = frequency_bands(language, "best")
         amounts = np.repeat([frequency for frequency, _ in bands], [len(band) for _, band in bands])
         tokens, frequency = _tokens([word for _, band in bands for word in band], amounts, scripts)
-        weight = chance_of_meeting(_RARE_WORD_BIAS * frequency)
-        tally.add(column, tokens, frequency=frequency, weight=weight)
+        weight = occurrence_probability(_RARE_WORD_BIAS * frequency)
+        builder.add(column, tokens, frequency=frequency, weight=weight)
         for typed, share in _variants(language, tokens, config.unaccented_share):
             new = (typed != tokens) & (share * frequency >= _RAREST_UNACCENTED)
-            tally.add(
+            builder.add(
                 column, typed[new], frequency=share * frequency[new], weight=share * weight[new]
             )
 
@@ -172,7 +176,9 @@ def read_usage(config: DetectorData) -> Usage:
         )
         assumed = np.array(_RARE_WORD_BIAS * _WEB_FREQUENCY[bool(short_list[column])])
         listed = set(tokens)
-        add_unlisted(column, web[[w not in listed for w in web]], float(chance_of_meeting(assumed)))
+        add_unlisted(
+            column, web[[w not in listed for w in web]], float(occurrence_probability(assumed))
+        )
 
         forms, graded["dictionary", column] = _graded(_dictionary(language), scripts)
         if short_list[column] and len(forms):
@@ -180,12 +186,12 @@ def read_usage(config: DetectorData) -> Usage:
             add_unlisted(column, forms, _FORMS_WEIGHT * weight.sum() / len(forms))
 
     for (name, column), texts in graded.items():
-        tally.grade(name, column, texts)
+        builder.grade(name, column, texts)
     report_progress("Reading word lists", len(languages), len(languages))
-    matrices = map(tally.matrix, ("frequency", "weight", "dictionary", "web"))
-    words = list(tally.numbers)
+    matrices = map(builder.matrix, ("frequency", "weight", "dictionary", "web"))
+    words = list(builder.numbers)
     frequencies, weights, in_dictionary, on_web = matrices
     scripts, keys = _scripts_and_keys(words)
-    return Usage(
+    return WordStats(
         languages, words, scripts, keys, frequencies, weights, in_dictionary, on_web, short_list
     )

@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike
 from jaxlang.data.vocabulary import CODE_POINTS
 
 
-class PointTable:
+class CodePointTable:
     """The rule runs once for each character, when it first turns up.
 
-    >>> PointTable(str.isupper, np.uint8)[np.array([97, 65, 97])].tolist()
+    >>> CodePointTable(str.isupper, np.uint8)[np.array([97, 65, 97])].tolist()
     [0, 1, 0]
     """
 
