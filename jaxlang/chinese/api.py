@@ -51,9 +51,9 @@ class CharPredictor:
         """Open a Chinese model.
 
         Args:
-            source: A run folder or a model file. The default is the shipped model.
+            source: A run folder, a model file, or "chinese" for the shipped model (the default).
         """
-        return cls(ModelFile.load(source))
+        return cls(ModelFile.load(pretrained.model_path(source)))
 
     @overload
     def fill(self, text: str, top_k: int = 5) -> list[list[Candidate]]: ...

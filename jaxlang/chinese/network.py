@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Array
 
-from jaxlang.data.corpus.windows import cut_windows, passage_around
+from jaxlang.data.corpus.windows import cut_windows, passage_around, window_starts
 from jaxlang.models.inference import compile_predictor, in_batches
 from jaxlang.models.saved import restore_model
 from jaxlang.weights import ModelFile
@@ -46,10 +46,6 @@ class Network:
             for left_only in (False, True)
         }
 
-    def _starts(self, bounds: np.ndarray, positions: np.ndarray, lead: Any) -> Any:
-        first, ends = passage_around(bounds, positions)
-        return np.maximum(np.minimum(positions - lead, ends - self.window), first), ends
-
     def at(
         self,
         tokens: np.ndarray,
@@ -60,7 +56,7 @@ class Network:
     ) -> np.ndarray:
         """Log-probabilities at a few positions, each from a window of its own."""
         lead = self.window - 1 if left_only else self.window // 2
-        starts, ends = self._starts(bounds, positions, lead)
+        starts, ends = window_starts(bounds, positions, lead, self.window)
         windows = cut_windows(tokens, starts, ends, self.window)
         whole, blanks = self._compiled[left_only][0], (positions - starts).astype(np.int32)
         return in_batches(whole, windows, blanks, size=size)
@@ -78,7 +74,9 @@ class Network:
                 yield chunk, self.at(tokens, bounds, some, left_only, size=_ROWS)
                 continue
             offsets = some - passage_around(bounds, some)[0]
-            starts, ends = self._starts(bounds, some, (offsets - lead) % stride + lead)
+            starts, ends = window_starts(
+                bounds, some, (offsets - lead) % stride + lead, self.window
+            )
             distinct, index, which = np.unique(starts, return_index=True, return_inverse=True)
             windows = cut_windows(tokens, distinct, ends[index], self.window)
             features = in_batches(read, windows, size=_WINDOWS)[which, some - starts]

@@ -11,7 +11,7 @@ import numpy as np
 from jaxlang.chinese.confusion_sets import ConfusionSets, build_confusion_sets
 from jaxlang.chinese.ngrams import NGrams
 from jaxlang.chinese.readings import Readings
-from jaxlang.data.vocabulary import SPECIAL_TOKENS
+from jaxlang.data.vocabulary import SPECIAL_TOKENS, zipf_weights
 from jaxlang.weights import ModelFile
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Parts:
     def ngrams(self) -> NGrams:
         if ngrams := NGrams.from_arrays(self.arrays):
             return ngrams
-        zipf = (np.arange(len(self.vocabulary)) + 50.0) ** -1.5
+        zipf = zipf_weights(len(self.vocabulary))
         return NGrams(np.log(zipf / zipf.sum()), np.zeros(len(zipf), np.uint8), [])
 
     @cached_property

@@ -21,7 +21,7 @@ _BATCH_CHARACTERS = 1 << 16
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", default="utf-8", help="of the file or standard input")
-    parser.add_argument("--model", help="a run's folder or a model file (default: the shipped one)")
+    parser.add_argument("--model", help="a run's folder, a model file or a shipped model's name")
 
 
 def add_text_arguments(parser: argparse.ArgumentParser) -> None:

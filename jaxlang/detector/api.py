@@ -54,7 +54,7 @@ class LanguageDetector:
         Raises:
             JaxlangError: The file is missing or damaged, or holds a Chinese model.
         """
-        return cls(ModelFile.load(source))
+        return cls(ModelFile.load(pretrained.model_path(source)))
 
     @overload
     def detect(

@@ -1,13 +1,16 @@
 """The shipped model files."""
 
+import os
 from pathlib import Path
 
 SHIPPED = {name: Path(__file__).parent / f"{name}.safetensors" for name in ("detector", "chinese")}
 
 
-def model_path(name_or_path: str) -> Path:
-    """A shipped model's name wins over a folder of that name, which `./` selects."""
-    return SHIPPED.get(name_or_path, Path(name_or_path))
+def model_path(name_or_path: str | os.PathLike[str]) -> Path:
+    """A shipped model's name wins over a folder of that name, which `./` or a Path selects."""
+    if isinstance(name_or_path, str) and name_or_path in SHIPPED:
+        return SHIPPED[name_or_path]
+    return Path(name_or_path)
 
 
 def model_name(path: Path) -> str:

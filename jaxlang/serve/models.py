@@ -40,7 +40,7 @@ class ModelStore:
 
     def __init__(self, sources: Sequence[str | os.PathLike[str]]) -> None:
         self.models: list[ServedModel] = []
-        for path in (model_path(os.fspath(source)) for source in sources):
+        for path in map(model_path, sources):
             chinese = ModelFile.load(path).config.is_chinese
             served = ServedModel(
                 model_name(path), "chinese" if chinese else "words", path.absolute()

@@ -81,6 +81,17 @@ def test_the_shipped_file_is_small_and_covers_wordfreq():
     assert len(DETECTOR.languages) == 42
 
 
+def test_load_takes_the_names_of_shipped_models(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "detector").mkdir()
+    assert LanguageDetector.load("detector").languages == DETECTOR.languages
+    assert jaxlang.CharPredictor.load("chinese").threshold > 0
+    with pytest.raises(JaxlangError, match="predicts Chinese characters"):
+        LanguageDetector.load("chinese")
+    with pytest.raises(JaxlangError, match="no such model file"):
+        LanguageDetector.load("./detector")
+
+
 def test_capitals_and_decomposed_accents_change_nothing():
     for change in (str.upper, lambda word: unicodedata.normalize("NFD", word)):
         assert DETECTOR.rank(list(map(change, WORDS))) == DETECTOR.rank(WORDS)
