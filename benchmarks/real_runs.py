@@ -18,7 +18,7 @@ from benchmarks.timing import describe_machine, markdown_table
 from jaxlang.cli.overrides import with_overrides
 from jaxlang.config import Config, load_config, varied
 from jaxlang.ops import plain_forms
-from jaxlang.runs import checked, task_class, train_seeds
+from jaxlang.runs import checked, task_class, train_seed
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.step import Stepper
 
@@ -28,9 +28,9 @@ def train(config: Config, seeds: int) -> tuple[list[float], float]:
     stepper, scores, rates = Stepper(task_class(config)(config)), [], []
     for seed in range(seeds):
         with tempfile.TemporaryDirectory() as path:
-            (result,) = train_seeds(stepper, {seed: (folder := RunFolder(Path(path)))})
+            result = train_seed(stepper, seed, folder := RunFolder(Path(path)))
             scores.append(100 * result.get("accuracy", result.get("top1")))
-            rates += [record["examples_per_second"] for record in folder.records()]
+            rates += [record["examples_per_second"] for record in folder.log.records()]
     return scores, statistics.median(rates)
 
 

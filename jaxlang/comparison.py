@@ -5,6 +5,7 @@ import hashlib
 import json
 import logging
 import re
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from jaxlang.models.saved import named_weights
 from jaxlang.progress import report_progress
 from jaxlang.reports.comparison import summarise
 from jaxlang.reports.page import write_comparison
-from jaxlang.runs import PathLike, checked, evaluate, task_class, train_seeds
+from jaxlang.runs import PathLike, checked, evaluate, task_class, train_seed
 from jaxlang.training.devices import describe_devices, memory_advice
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.loop import steps_per_call
@@ -39,9 +40,17 @@ def compare(
     data: PathLike | None = None,
     encoding: str = "utf-8",
 ) -> dict[str, Any]:
-    """Train what is not yet finished, write the reports, and return what report.json holds.
+    """Train each variant's unfinished runs, and write one report on them all.
 
-    Runs are scored on the file `data`, or else on their held-out data.
+    Args:
+        study: A `Study`, a shipped study's name, or the path of a study file.
+        workdir: Gets a folder for each run, and report.html, report.md and report.json.
+        seeds: The number of runs of each variant, from its config's seed up.
+        data: A file to score every run on. The default is each run's held-out data.
+        encoding: That of `data`.
+
+    Returns:
+        What report.json holds. A run that fails is listed there, and raises no error.
     """
     study = study if isinstance(study, Study) else load_study(study)
     configs = {name: checked(config) for name, config in study.variants.items()}
@@ -111,42 +120,43 @@ def _variant_folder(name: str, task: Task, workdir: Path) -> Path:
 
 def _run_variant(name: str, task: Task, workdir: Path, seeds: int) -> list[dict[str, Any]]:
     parent, first = _variant_folder(name, task, workdir), task.config.seed
-    folders = {seed: RunFolder(parent / f"seed-{seed}") for seed in range(first, first + seeds)}
-
-    def unfinished() -> dict[int, RunFolder]:
-        return {seed: f for seed, f in folders.items() if not (f.path / _RESULT).exists()}
-
-    failures = {}
-    if unfinished():
-        stepper = Stepper(task)
-        for seed, folder in unfinished().items():
-            try:
-                _train_and_measure(name, stepper, {seed: folder})
-            except Exception as error:
-                failures[seed] = _failure(name, seed, error)
-    return [
-        failures.get(seed)
-        or json.loads((folder.path / _RESULT).read_bytes())
-        | {"seed": seed, "folder": folder.path.relative_to(workdir).as_posix()}
-        for seed, folder in folders.items()
-    ]
+    stepper, outcomes = cache(partial(Stepper, task)), []
+    for seed in range(first, first + seeds):
+        folder = RunFolder(parent / f"seed-{seed}")
+        try:
+            if (result := _saved_result(folder)) is None:
+                logger.info("Training %s, seed %d", name, seed)
+                result = _train_and_measure(stepper(), seed, folder)
+        except Exception as error:
+            outcomes.append(_failure(name, seed, error))
+        else:
+            relative = folder.path.relative_to(workdir).as_posix()
+            outcomes.append(result | {"seed": seed, "folder": relative})
+    return outcomes
 
 
-def _train_and_measure(name: str, stepper: Stepper, folders: dict[int, RunFolder]) -> None:
+def _saved_result(folder: RunFolder) -> dict[str, Any] | None:
+    """None if the result or its model is lost. Resuming a finished run makes them again."""
+    try:
+        result: dict[str, Any] = json.loads((folder.path / _RESULT).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return result if folder.model.exists() else None
+
+
+def _train_and_measure(stepper: Stepper, seed: int, folder: RunFolder) -> dict[str, Any]:
     task = stepper.task
-    logger.info("Training %s, seed %s", name, ", ".join(map(str, folders)))
     with memory_advice(task.config):
-        # This compiles the step, which the runs' clocks then leave out.
-        memory = stepper.peak_bytes(steps_per_call(task.config.train))
-        evaluations = train_seeds(stepper, folders)
-    for folder, evaluation in zip(folders.values(), evaluations, strict=True):
-        model, _ = load_model(folder.model)
-        result = {
-            "evaluation": evaluation,
-            "records": folder.records(),
-            "test_set": task.fingerprint,
-            "parameters": sum(array.size for array in named_weights(model, nnx.Param).values()),
-            "peak_bytes": memory,
-            "predictions_per_second": task.prediction_rate(model),
-        }
-        write_atomically(folder.path / _RESULT, json.dumps(result).encode())
+        evaluation = train_seed(stepper, seed, folder)
+        memory = stepper.peak_bytes(min(steps_per_call(stepper.config), stepper.config.steps))
+    model, _ = load_model(folder.model)
+    result = {
+        "evaluation": evaluation,
+        "records": folder.log.records(),
+        "test_set": task.fingerprint,
+        "parameters": sum(array.size for array in named_weights(model, nnx.Param).values()),
+        "peak_bytes": memory,
+        "predictions_per_second": task.prediction_rate(model),
+    }
+    write_atomically(folder.path / _RESULT, json.dumps(result).encode())
+    return result

@@ -18,7 +18,7 @@ from jaxlang.reports.page import write_report
 from jaxlang.training.devices import memory_advice
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.hosts import anywhere, is_leader, on_leader
-from jaxlang.training.loop import Trainer, run_trainers
+from jaxlang.training.loop import train_loop
 from jaxlang.training.step import Stepper
 from jaxlang.training.task import Task
 
@@ -53,44 +53,58 @@ def checked(config: Config | PathLike) -> Config:
 
 
 def train(config: Config | PathLike, workdir: PathLike) -> dict[str, Any]:
-    """Train in `workdir`, or resume there, and return the best model's held-out evaluation."""
+    """Train a model, or resume its run.
+
+    Args:
+        config: The settings, a shipped config's name, or the path of a config file.
+        workdir: The run's folder, which gets the model, checkpoints, metrics and a report.
+
+    Returns:
+        The best model's evaluation on held-out data, as JSON values.
+    """
     config, folder = checked(config), RunFolder(Path(workdir))
     with memory_advice(config):
-        (evaluation,) = train_seeds(Stepper(task_class(config)(config)), {config.seed: folder})
+        task = task_class(config)(config)
+        evaluation = train_seed(Stepper(task), config.seed, folder)
     if is_leader():
         logger.info("Saved %s and %s", folder.model, folder.report)
     return evaluation
 
 
-def train_seeds(stepper: Stepper, folders: dict[int, RunFolder]) -> list[dict[str, Any]]:
-    """Train the stepper's config from each seed at once, and evaluate each run."""
+def train_seed(stepper: Stepper, seed: int, folder: RunFolder) -> dict[str, Any]:
+    """`train` with a given stepper, so that runs from several `seed`s share its compilation."""
     task = stepper.task
+    config = dataclasses.replace(task.config, seed=seed)
     if anywhere(task.fingerprint != on_leader(lambda: task.fingerprint)):
         raise JaxlangError("the processes have different data; give each host the same files")
-    with ExitStack() as claims:
-        trainers = []
-        for seed, folder in folders.items():
-            config = dataclasses.replace(task.config, seed=seed)
-            on_leader(partial(claims.enter_context, folder.claimed(config, task.fingerprint)))
-            trainers.append(Trainer(stepper, config, folder))
-        run_trainers(trainers)
-        return [on_leader(partial(_finish, trainer)) for trainer in trainers]
+    with ExitStack() as lock:
+        on_leader(partial(lock.enter_context, folder.locked()))
+        train_loop(stepper, config, folder)
+        return on_leader(partial(_finish, task, config, folder))
 
 
-def _finish(trainer: Trainer) -> dict[str, Any]:
-    task, folder = trainer.task, trainer.folder
+def _finish(task: Task, config: Config, folder: RunFolder) -> dict[str, Any]:
     model, file = load_model(folder.model)
     if (finished := task.finish(model, file)) is not file:
         finished.save(folder.model)
     evaluation = task.evaluate_held_out(model)
-    write_report(folder.report, trainer.experiment, folder.records(), evaluation)
+    write_report(folder.report, config, folder.log.records(), evaluation)
     return evaluation
 
 
 def evaluate(
     workdir: PathLike, data: PathLike | None = None, encoding: str = "utf-8"
 ) -> dict[str, Any]:
-    """Evaluate a run's best model on the file `data`, or else on the run's held-out data."""
+    """Evaluate a run's best model.
+
+    Args:
+        workdir: A run's folder, or a model file.
+        data: A file of labelled texts or of Chinese text. The default is the run's held-out data.
+        encoding: That of `data`.
+
+    Returns:
+        What `jaxlang eval --json` prints.
+    """
     model, file = load_model(workdir)
     task = task_class(file.config)
     if data is not None:

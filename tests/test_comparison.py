@@ -1,5 +1,6 @@
 import json
 
+import jax
 import numpy as np
 import pytest
 
@@ -29,6 +30,7 @@ def test_a_study_resumes_shares_its_compilation_and_outlives_a_failure(
     monkeypatch.setattr(LanguageTask, "loss", lambda *a: traces.append(1) or loss(*a))
     jaxlang.compare(study, tmp_path, seeds=2)
     assert len(traces) == 1
+    next(tmp_path.glob("*/seed-0/result.json")).write_text("{")
 
     calls, run = [], Stepper.run
     monkeypatch.setattr(Stepper, "run", lambda *a: calls.append(1) or run(*a))
@@ -55,6 +57,29 @@ def test_a_study_resumes_shares_its_compilation_and_outlives_a_failure(
     )
     on_file = jaxlang.compare(study, tmp_path, seeds=1, data=words_file)["variants"][0]
     assert np.sum(on_file["confusion"]) == 600
+
+
+def test_nothing_compiles_while_the_clock_runs(word_config, tmp_path, monkeypatch):
+    word_config.train.steps, compiled, timed = 23, [], []  # The last call is shorter.
+    run = Stepper.run
+
+    def watched(*arguments):
+        before = len(compiled)
+        result = run(*arguments)
+        timed.extend(compiled[before:])
+        return result
+
+    def listen(event, seconds, **_):
+        if event.endswith(("backend_compile_duration", "jaxpr_to_mlir_module_duration")):
+            compiled.append(event)
+
+    monkeypatch.setattr(Stepper, "run", watched)
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        jaxlang.compare(Study("", {"cnn": word_config}), tmp_path, seeds=1)
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)
+    assert compiled and not timed
 
 
 def test_noise():

@@ -33,12 +33,15 @@ def test_a_file_comes_back_whole(tmp_path):
 
 def test_files_that_cannot_be_read(tmp_path, monkeypatch):
     path = tmp_path / "model.safetensors"
+    FILE.save(path)
+    good = path.read_bytes()
     with monkeypatch.context() as patch:
         patch.setattr(weights, "FORMAT_VERSION", 99)
         FILE.save(path)
     for content, message in [
         (path.read_bytes(), "format 99 is newer"),
         (path.read_bytes()[:-9], "truncated"),
+        (good[:-24] + bytes(8) + good[-16:], "damaged .w fails its checksum"),
         (safetensors.numpy.save({"w": np.ones(1)}), "not a jaxlang model"),
     ]:
         path.write_bytes(content)

@@ -93,7 +93,7 @@ def _variant(name: str, config: Config, outcomes: Runs) -> dict[str, Any]:
     return variant | {
         "runs": [run["folder"] for run in runs],
         "training_seconds": float(
-            np.median([_step_seconds(r["records"], config)[-1] for r in runs])
+            np.median([_step_seconds(r["records"], config).max(initial=0) for r in runs])
         ),
         "predictions_per_second": float(np.median([r["predictions_per_second"] for r in runs])),
         **{key: runs[0][key] for key in ("parameters", "peak_bytes", "test_set")},

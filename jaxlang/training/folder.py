@@ -1,8 +1,9 @@
-"""A run's folder: who may write to it, which experiment it holds, and its log."""
+"""A run's folder: its files, who may write to it, and which experiment it holds."""
 
 import json
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,10 @@ from jaxlang.config.data import PATH_FIELDS
 from jaxlang.errors import JaxlangError
 from jaxlang.files import write_atomically
 from jaxlang.training.checkpoints import Checkpoints
-from jaxlang.weights import MODEL_FILE
+from jaxlang.training.log import MetricsLog
+from jaxlang.weights import MODEL_FILE, ModelFile
+
+logger = logging.getLogger(__name__)
 
 # These change how a run is carried out, or for how long, and not what it learns from.
 _FREE_TO_CHANGE = {
@@ -25,7 +29,8 @@ _FREE_TO_CHANGE = {
 }
 
 
-def _flatten(settings: dict[str, Any]) -> dict[str, Any]:
+def _flatten(config: Config) -> dict[str, Any]:
+    settings = to_dict(config)
     sections = {name: fields for name, fields in settings.items() if isinstance(fields, dict)}
     nested = {
         f"{s}.{name}": value for s, fields in sections.items() for name, value in fields.items()
@@ -34,36 +39,78 @@ def _flatten(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 class RunFolder:
+    """The files of the run at `path`. Making one touches nothing on disk."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.model = path / MODEL_FILE
         self.report = path / "report.html"
+        self.settings = path / "jaxlang.json"
         self.checkpoints = Checkpoints(path / "checkpoints")
-        self._metrics = path / "metrics.jsonl"
-        self._experiment = path / "jaxlang.json"
+        self.log = MetricsLog(path / "metrics.jsonl")
 
     @contextmanager
-    def claimed(self, config: Config, fingerprint: str) -> Iterator[None]:
-        """Hold the folder for this experiment, unless another process or experiment has it."""
+    def locked(self) -> Iterator[None]:
+        """Hold the folder, unless another process has it or a run would replace foreign files."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = filelock.FileLock(self.path / ".lock").acquire(timeout=0)
         except filelock.Timeout:
             raise JaxlangError(f"{self.path}: another process is training here") from None
-        with lock:
-            ours = self.model, self.report, self._metrics, self.checkpoints.folder
-            if not self._experiment.exists() and (foreign := [p for p in ours if p.exists()]):
+        with lock, closing(self.log):
+            ours = self.model, self.report, self.log.path, self.checkpoints.folder
+            if not self.settings.exists() and (foreign := [p for p in ours if p.exists()]):
                 raise JaxlangError(f"{foreign[0]} is not from a jaxlang run; use another --workdir")
-            if self.model.exists() or self.checkpoints.steps():
-                self._check_same(config, fingerprint)
-            experiment = {"config": to_dict(config), "data_fingerprint": fingerprint}
-            write_atomically(self._experiment, json.dumps(experiment, indent=2).encode())
             yield
 
-    def _check_same(self, config: Config, fingerprint: str) -> None:
+    def read_model(self) -> ModelFile | None:
+        """The run's model file, or None where there is none."""
+        if not self.model.exists():
+            return None
+        try:
+            return ModelFile.load(self.model)
+        except JaxlangError as error:
+            if not self.checkpoints.steps():
+                raise
+            advice = "move it away, and the same command restores it from a checkpoint"
+            raise JaxlangError(f"{error}; {advice}") from error
+
+    def read_settings(self) -> tuple[Config, str] | None:
+        """The config and data fingerprint in jaxlang.json, or None if it is absent or damaged."""
+        try:
+            saved = json.loads(self.settings.read_bytes())
+            config = from_dict(saved["config"])
+            config.check()
+            return config, saved["data_fingerprint"]
+        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+            return None
+
+    def write_settings(self, config: Config, fingerprint: str) -> None:
+        """Record the config and the data's fingerprint in jaxlang.json."""
+        settings = {"config": to_dict(config), "data_fingerprint": fingerprint}
+        write_atomically(self.settings, json.dumps(settings, indent=2).encode())
+
+    def check_settings(self, config: Config, fingerprint: str, model: ModelFile | None) -> int:
+        """Refuse to go on with another experiment's work.
+
+        Args:
+            config: The settings that are asked for now.
+            fingerprint: That of the data as it is now.
+            model: The folder's model file, which stands in for a damaged jaxlang.json.
+
+        Returns:
+            The number of steps that the run was last given.
+        """
         advice = "use another --workdir, or delete this one"
-        saved = json.loads(self._experiment.read_bytes())
-        before, now = _flatten(to_dict(from_dict(saved["config"]))), _flatten(to_dict(config))
+        saved = self.read_settings()
+        if saved is None and self.settings.exists():
+            if model is None:
+                raise JaxlangError(f"{self.settings} is damaged, or not from a run; {advice}")
+            logger.warning("%s is damaged; taking the settings from the model", self.settings)
+            saved = model.config, model.data_fingerprint
+        if saved is None or not (model or self.checkpoints.steps()):
+            return config.train.steps
+        before, now = _flatten(saved[0]), _flatten(config)
         shorter = now["train.steps"] < before["train.steps"]
         for name, value in now.items():
             fixed = name not in _FREE_TO_CHANGE or (name == "train.steps" and shorter)
@@ -72,21 +119,8 @@ class RunFolder:
                     f"{self.path} holds a run with {name}={before.get(name)!r}, "
                     f"not {value!r}; {advice}"
                 )
-        if saved["data_fingerprint"] != fingerprint:
+        if saved[1] != fingerprint:
             raise JaxlangError(f"{self.path} holds a run on different data; {advice}")
-
-    def log(self, record: dict[str, Any]) -> None:
-        with self._metrics.open("a") as file:
-            file.write(json.dumps(record) + "\n")
-
-    def records(self) -> list[dict[str, Any]]:
-        lines = (
-            self._metrics.read_text().splitlines(keepends=True) if self._metrics.exists() else []
-        )
-        # A killed run may leave half a line.
-        return [json.loads(line) for line in lines if line.endswith("\n")]
-
-    def rewind_log(self, step: int) -> None:
-        """Forget the records past a checkpoint, since those steps will be taken again."""
-        kept = (json.dumps(record) + "\n" for record in self.records() if record["step"] <= step)
-        write_atomically(self._metrics, "".join(kept).encode())
+        if model is not None and model.data_fingerprint != fingerprint:
+            raise JaxlangError(f"{self.model} is not from this run; move it away")
+        return saved[0].train.steps
