@@ -7,7 +7,7 @@ from jaxlang.errors import JaxlangError
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    """Raise an error that says what to install, unless all of `modules` are there."""
+    """Raise an error that says to install `extra`, unless all of `modules` can be imported."""
     missing = [module for module in modules if find_spec(module) is None]
     if "onnxruntime" in missing and sys.version_info >= (3, 15):
         raise JaxlangError(

@@ -1,7 +1,9 @@
 import json
+from importlib.util import find_spec
 
 import jax
 import numpy as np
+import pytest
 
 from jaxlang.config import Config, CorpusData, WordData
 from jaxlang.config.models import ClozeConfig
@@ -10,6 +12,9 @@ from jaxlang.models.saved import construct, named_weights, with_weights
 from jaxlang.weights import ModelFile
 
 TOKENS, CLASSES = 23, 4
+needs_onnx = pytest.mark.skipif(
+    not find_spec("onnxruntime"), reason="onnxruntime has no build for Python 3.15"
+)
 
 
 def config_for(model):

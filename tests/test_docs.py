@@ -18,6 +18,7 @@ PAGES = [
 def test_examples_run_and_give_what_their_comments_say(page, mixed_types, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if page == "docs/export.md":
+        pytest.importorskip("onnxruntime")
         assert main(["export", "detector"]) == 0
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
     code, claims = re.subn(

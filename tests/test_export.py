@@ -3,7 +3,6 @@ import unicodedata
 import zipfile
 
 import numpy as np
-import onnxruntime
 import pytest
 
 from jaxlang import JaxlangError
@@ -22,8 +21,9 @@ from jaxlang.export.network import Network
 from jaxlang.models.saved import named_weights
 from jaxlang.pretrained import SHIPPED
 from jaxlang.weights import ModelFile
-from tests.helpers import CLASSES, TOKENS, assert_close, config_for, random_model
+from tests.helpers import CLASSES, TOKENS, assert_close, config_for, needs_onnx, random_model
 
+FORMATS = [pytest.param("onnx", marks=needs_onnx), "stablehlo"]
 SMALL = {"embedding": 8, "width": 6}
 ATTENDING = {"width": 8, "heads": 2, "depth": 1, "feed_forward": 12}
 MODELS = {
@@ -56,7 +56,7 @@ def short_alphabet(monkeypatch):
     monkeypatch.setattr("jaxlang.export._CHECKED_SHAPES", [(1, 3)])
 
 
-@pytest.mark.parametrize("format", formats.FORMATS)
+@pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("name", MODELS)
 def test_an_export_matches_the_model_at_other_shapes(
     name, format, tmp_path, short_alphabet, mixed_types
@@ -81,11 +81,41 @@ def test_a_faulty_export_is_not_written(tmp_path, monkeypatch, short_alphabet):
     assert [path.name for path in tmp_path.iterdir()] == ["model.safetensors"]
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_suffix_chooses_the_format_and_only_such_an_export_is_replaced(
+    format, tmp_path, short_alphabet, mixed_types
+):
+    saved("cnn", tmp_path)
+    output = tmp_path / f"net.{format}"
+    for foreign in (b"my notes", b"", (tmp_path / "model.safetensors").read_bytes()):
+        output.write_bytes(foreign)
+        with pytest.raises(JaxlangError, match="is not a jaxlang export"):
+            export_model(tmp_path, output)
+        assert output.read_bytes() == foreign
+    assert main(["export", str(tmp_path), f"--output={output}", "--force"]) == 0
+    export_model(tmp_path, output)
+    assert formats.FORMATS[format].load(output)(np.int32([[2, 6, 3]])).shape == (1, CLASSES)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("model.safetensors", "model file's name"), ("a.onnx", "end the name"), ("", "regular file")],
+)
+def test_outputs_that_force_does_not_allow(name, cause, tmp_path):
+    saved("cnn", tmp_path)
+    (tmp_path / "folder").mkdir()
+    before = (tmp_path / "model.safetensors").read_bytes()
+    with pytest.raises(JaxlangError, match=cause):
+        export_model(tmp_path, tmp_path / (name or "folder"), "stablehlo", force=True)
+    assert (tmp_path / "model.safetensors").read_bytes() == before
+
+
+@needs_onnx
 def test_the_rules_in_the_file_encode_words_as_the_library_does(tmp_path, capsys, mixed_types):
     assert main(["export", "detector", f"--output={tmp_path}/d.onnx"]) == 0
     assert main(["export", "detector", f"--output={tmp_path}/d.onnx"]) == 2
     assert "exists" in capsys.readouterr().err
-    session = onnxruntime.InferenceSession(tmp_path / "d.onnx")
+    session = pytest.importorskip("onnxruntime").InferenceSession(tmp_path / "d.onnx")
     table = json.loads(session.get_modelmeta().custom_metadata_map["jaxlang"])["encoding"]
     vocabulary = ModelFile.load(SHIPPED["detector"]).vocabulary
     for word in ["STRAẞE", "L'e\u0301te\u0301 2", "İstanbul", "ΟΔΌΣ", "हिन्दी", "كِتَاب", "ｆｉᚠ™"]:

@@ -42,11 +42,23 @@ def _write_onnx(network: Network, description: dict[str, Any], path: Path) -> No
 
 
 def load_onnx(path: Path) -> Runner:
+    """The ONNX file at `path` as a function of NumPy arrays, on a CPU."""
     import onnxruntime
 
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     names = [node.name for node in session.get_inputs()]
     return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))[0]
+
+
+def _is_onnx_export(path: Path) -> bool:
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        model = onnx.load_model_from_string(path.read_bytes())
+    except DecodeError:
+        return False
+    return any(entry.key == "jaxlang" for entry in model.metadata_props)
 
 
 def _write_stablehlo(network: Network, description: dict[str, Any], path: Path) -> None:
@@ -63,13 +75,25 @@ def _load_stablehlo(path: Path) -> Runner:
     return lambda *inputs: np.asarray(exported.call(*inputs))
 
 
+def _is_stablehlo_export(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            entries = [(entry.filename, entry.header_offset > 0) for entry in archive.infolist()]
+    except zipfile.BadZipFile:
+        return False
+    return entries == [("jaxlang.json", True)]
+
+
 class Format(NamedTuple):
+    """How to write, run and recognise a format, and the modules that this needs."""
+
     write: Callable[[Network, dict[str, Any], Path], None]
     load: Callable[[Path], Runner]
+    recognises: Callable[[Path], bool]
     needs: tuple[str, ...]
 
 
 FORMATS = {
-    "onnx": Format(_write_onnx, load_onnx, ("jax2onnx", "onnxruntime")),
-    "stablehlo": Format(_write_stablehlo, _load_stablehlo, ("flatbuffers",)),
+    "onnx": Format(_write_onnx, load_onnx, _is_onnx_export, ("jax2onnx", "onnxruntime")),
+    "stablehlo": Format(_write_stablehlo, _load_stablehlo, _is_stablehlo_export, ("flatbuffers",)),
 }
