@@ -1,12 +1,12 @@
 """The `jaxlang` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from jaxlang.cli import check, compare, complete, detect, evaluate, export, fill, serve, train
+from jaxlang.cli.runtime import discard_output
 from jaxlang.errors import JaxlangError
 
 _COMMANDS = {
@@ -43,19 +43,26 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return arguments
 
 
+def _report(line: str) -> None:
+    try:
+        print(line, file=sys.stderr)
+    except BrokenPipeError:
+        discard_output(sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command in `argv` (by default, the process's own) and return its exit status."""
     status = 0
     try:
         arguments = _parse(argv)
         status = arguments.run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has all it wants. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output(sys.stdout)
     except (JaxlangError, OSError) as error:
-        print("error:", *str(error).splitlines(), file=sys.stderr)
+        _report(f"error: {' '.join(str(error).splitlines())}")
         return 2
     except KeyboardInterrupt as stop:
-        print(f"stopped: {stop}" if stop.args else "stopped", file=sys.stderr)
+        _report(f"stopped: {stop}" if stop.args else "stopped")
         return 130
     return status

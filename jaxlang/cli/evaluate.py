@@ -13,10 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from jaxlang.cli.runtime import set_up_jax
+    from jaxlang.cli.runtime import allocate_on_demand, set_up_jax
     from jaxlang.cli.terminal import print_evaluation, showing_progress
 
     with showing_progress():
+        allocate_on_demand()
         set_up_jax()
         evaluation = jaxlang.evaluate(arguments.workdir, arguments.data, arguments.encoding)
     print_evaluation(evaluation, arguments.json)

@@ -35,6 +35,7 @@ def _fields(section: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def with_overrides(config: Config, overrides: list[str]) -> Config:
+    """A copy of `config` with the fields set that the flags in `overrides` name."""
     known = dict(_fields(config, "config"))
     for name in (flag[2:].partition("=")[0] for flag in overrides if flag.startswith("--")):
         if name not in known:

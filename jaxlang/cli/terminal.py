@@ -11,12 +11,19 @@ import rich.table
 from rich import box
 from rich.console import Console
 
+from jaxlang.cli.runtime import discard_output
 from jaxlang.reports.tables import Table, evaluation_tables
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit. A run goes on when the reader of its messages, such as `head`, ends."""
+        discard_output(self.file)
+
+
 def console(stderr: bool = False) -> Console:
-    """One that shows users' text as it is, never as markup."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    """A console on standard output or `stderr` that shows users' text as it is, never as markup."""
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 class _Display(logging.Handler):
@@ -64,6 +71,7 @@ def showing_progress() -> Iterator[None]:
 
 
 def print_table(table: Table) -> None:
+    """Print `table` on standard output."""
     drawn = rich.table.Table(
         title=table.title or None,
         title_justify="left",
@@ -85,6 +93,7 @@ def print_table(table: Table) -> None:
 
 
 def print_evaluation(evaluation: dict[str, Any], as_json: bool, tables: int | None = None) -> None:
+    """Print `evaluation` as JSON, or as its first `tables` tables (by default, all)."""
     if as_json:
         print(json.dumps(evaluation))
         return

@@ -2,15 +2,18 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
 
+import jax
 import pytest
 
 import jaxlang
 from jaxlang.config import to_dict
+from jaxlang.training.checkpoints import Checkpoints
 from jaxlang.weights import ModelFile
 from tests.helpers import assert_close, assert_same_run, records
 
@@ -21,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("without_curves")
 def start(tmp_path):
     started = []
 
-    def start(config, folder, *flags, devices=1):
+    def start(config, folder, *flags, devices=1, optimised=False):
         source = tmp_path / f"config{len(started)}.py"
         source.write_text(
             "from jaxlang.config import from_dict\n"
@@ -31,7 +34,7 @@ def start(tmp_path):
         environment = os.environ | {
             "JAX_NUM_CPU_DEVICES": str(devices),
             "JAX_PLATFORMS": "cpu",
-            "JAX_DISABLE_MOST_OPTIMIZATIONS": "1",
+            "JAX_DISABLE_MOST_OPTIMIZATIONS": str(not optimised),
         }
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         started.append(
@@ -50,11 +53,19 @@ def finish(process, status=0):
     return out, err
 
 
-def on_two_hosts(start, config, folders, status=0):
+def wait_for(folder, sign, process):
+    while process.poll() is None and not any(folder.glob(sign)):
+        time.sleep(0.001)
+
+
+def start_two_hosts(start, config, folders):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         flags = f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--processes=2"
-    hosts = [start(config, folder, *flags, f"--process-id={i}") for i, folder in enumerate(folders)]
-    return [finish(host, status) for host in hosts]
+    return [start(config, folder, *flags, f"--process-id={i}") for i, folder in enumerate(folders)]
+
+
+def on_two_hosts(start, config, folders, status=0):
+    return [finish(host, status) for host in start_two_hosts(start, config, folders)]
 
 
 def assert_same_losses(folder, expected):
@@ -64,18 +75,44 @@ def assert_same_losses(folder, expected):
     assert_close(*variances, 1e-4)
 
 
-def test_a_killed_run_ends_bit_identical(word_config, tmp_path, start):
+@pytest.fixture
+def users_compiler():
+    """The optimisations that conftest.py turns off. JAX's in-memory caches ignore the setting."""
+    jax.config.update("jax_disable_most_optimizations", False)
+    jax.clear_caches()
+    yield
+    jax.config.update("jax_disable_most_optimizations", True)
+
+
+def test_a_killed_or_stopped_run_ends_bit_identical(word_config, tmp_path, start, users_compiler):
     word_config.data.delete_rate, word_config.train.steps = 0.1, 200
     folder = tmp_path / "killed"
-    for sign in ("checkpoints/60.*", "checkpoints/140"):  # In the middle of a save, then after one.
-        process = start(word_config, folder)
-        while process.poll() is None and not any(folder.glob(sign)):
-            time.sleep(0.001)
-        process.kill()
-        finish(process, status=-9)
+    process = start(word_config, folder, optimised=True)
+    wait_for(folder, "checkpoints/60*", process)  # In the middle of a save.
+    process.kill()
+    finish(process, status=-9)
+
+    # As in `jaxlang train 2>&1 | head`, whose reader is gone when the messages come.
+    process = start(word_config, folder, optimised=True)
+    process.stderr.close()
+    process.stdout.close()
+    wait_for(folder, "checkpoints/120", process)
+    process.terminate()
+    assert process.wait(timeout=200) == 130
+
     jaxlang.train(word_config, folder)
     jaxlang.train(word_config, tmp_path / "whole")
     assert_same_run(folder, tmp_path / "whole")
+
+
+def test_sigterm_to_one_host_saves_and_stops_both(word_config, tmp_path, start):
+    word_config.train.steps, word_config.train.patience = 1_000_000, 0
+    leader, follower = start_two_hosts(start, word_config, [tmp_path / "run"] * 2)
+    wait_for(tmp_path / "run", "checkpoints/20", leader)
+    follower.send_signal(signal.SIGTERM)
+    messages = [finish(host, status=130)[1].splitlines()[-1] for host in (leader, follower)]
+    step = Checkpoints(tmp_path / "run/checkpoints").steps()[0]
+    assert messages == [f"stopped: saved step {step}; the same command resumes"] * 2
 
 
 def test_devices_and_hosts_match_one_device_and_resume_each_others_runs(
