@@ -1,15 +1,22 @@
 """Fast character-level text models in pure JAX.
 
-Names are imported on first use, so that importing the package does not load JAX.
+Names and subpackages are imported on first use, so that importing the package does not load JAX.
 """
 
 import logging
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from jaxlang.errors import JaxlangError
+from jaxlang.lazy import lazy_attributes
 
 if TYPE_CHECKING:
+    from jaxlang import config as config
+    from jaxlang import data as data
+    from jaxlang import export as export
+    from jaxlang import models as models
+    from jaxlang import ops as ops
+    from jaxlang import progress as progress
+    from jaxlang import serve as serve
     from jaxlang.chinese.api import CharPredictor
     from jaxlang.comparison import compare
     from jaxlang.config import load_config
@@ -30,23 +37,24 @@ __all__ = [
     "train",
 ]
 
-_HOMES = {
-    "Candidate": "jaxlang.predictions",
-    "CharPredictor": "jaxlang.chinese.api",
-    "LanguageDetector": "jaxlang.detector.api",
-    "Span": "jaxlang.predictions",
-    "Typo": "jaxlang.predictions",
-    "compare": "jaxlang.comparison",
-    "evaluate": "jaxlang.runs",
-    "load_config": "jaxlang.config",
-    "train": "jaxlang.runs",
-}
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for one that __getattr__ has.
+    __getattr__, __dir__ = lazy_attributes(
+        __name__,
+        {
+            "Candidate": "jaxlang.predictions:Candidate",
+            "CharPredictor": "jaxlang.chinese.api:CharPredictor",
+            "LanguageDetector": "jaxlang.detector.api:LanguageDetector",
+            "Span": "jaxlang.predictions:Span",
+            "Typo": "jaxlang.predictions:Typo",
+            "compare": "jaxlang.comparison:compare",
+            "evaluate": "jaxlang.runs:evaluate",
+            "load_config": "jaxlang.config:load_config",
+            "train": "jaxlang.runs:train",
+            **{
+                name: f"jaxlang.{name}"
+                for name in ("config", "data", "export", "models", "ops", "progress", "serve")
+            },
+        },
+    )
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'jaxlang' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(_HOMES[name]), name)
-    return globals()[name]

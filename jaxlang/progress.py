@@ -7,6 +7,8 @@ logger = logging.getLogger(__name__)
 
 
 class Progress(NamedTuple):
+    """What a progress record carries in its `progress` attribute."""
+
     stage: str
     done: int
     total: int
@@ -14,5 +16,6 @@ class Progress(NamedTuple):
 
 
 def report_progress(stage: str, done: int, total: int, detail: str = "") -> None:
+    """Log that `done` of `total` units of `stage` are finished, with `detail` to show beside."""
     progress = Progress(stage, done, total, detail)
     logger.debug("%s %d/%d %s", *progress, extra={"progress": progress})

@@ -7,3 +7,15 @@ corpus/            Chinese text: cleaned, encoded once, and cut into windows
 order              the shuffled order of examples
 packing            compresses integer arrays for a model file
 """
+
+from typing import TYPE_CHECKING
+
+from jaxlang.lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from jaxlang.data import text as text
+    from jaxlang.data import vocabulary as vocabulary
+else:
+    __getattr__, __dir__ = lazy_attributes(
+        __name__, {"text": "jaxlang.data.text", "vocabulary": "jaxlang.data.vocabulary"}
+    )
