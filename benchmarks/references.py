@@ -216,7 +216,7 @@ def reference_model(config: settings.Config, tokens: int, classes: int) -> nn.Mo
             return CNN(tokens, classes, config.model)
         case settings.RecurrentConfig():
             return Recurrent(tokens, classes, config.model)
-    return Transformer(tokens, classes, config.data.max_length + 2, config.model)
+    return Transformer(tokens, classes, config.data.length + 2, config.model)
 
 
 def copy_weights(reference: nn.Module, weights: Weights) -> None:

@@ -1,6 +1,7 @@
 """Training each variant of a study from several seeds, and gathering what they measured."""
 
 import copy
+import dataclasses
 import hashlib
 import json
 import logging
@@ -93,12 +94,13 @@ class _Tasks:
 
     def __init__(self) -> None:
         self._last: Task | None = None
+        self._data: object = None  # As it was asked for; the task fills in what is automatic.
 
     def of(self, config: Config) -> Task:
-        if self._last is None or self._last.config.data != config.data:
-            self._last = task_class(config)(config)
+        if self._last is None or self._data != config.data:
+            self._last, self._data = task_class(config)(config), config.data
         task = copy.copy(self._last)
-        task.config = config
+        task.config = dataclasses.replace(config, data=task.config.data)
         return task
 
 

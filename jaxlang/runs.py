@@ -10,8 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jaxlang.config import CharacterData, Config, CorpusData, DetectorData, load_config
+from jaxlang.config import (
+    CharacterData,
+    Config,
+    CorpusData,
+    DetectorData,
+    from_dict,
+    load_config,
+    to_dict,
+)
 from jaxlang.config.data import PATH_FIELDS
+from jaxlang.config.experiment import with_run_rules
 from jaxlang.errors import JaxlangError
 from jaxlang.models import load_model
 from jaxlang.reports.page import write_report
@@ -63,12 +72,24 @@ def train(config: Config | PathLike, workdir: PathLike) -> dict[str, Any]:
         The best model's evaluation on held-out data, as JSON values.
     """
     config, folder = checked(config), RunFolder(Path(workdir))
+    if saved := on_leader(partial(_saved_config, folder)):
+        config = with_run_rules(config, from_dict(saved))
     with memory_advice(config):
         task = task_class(config)(config)
         evaluation = train_seed(Stepper(task), config.seed, folder)
     if is_leader():
         logger.info("Saved %s and %s", folder.model, folder.report)
     return evaluation
+
+
+def _saved_config(folder: RunFolder) -> dict[str, Any] | None:
+    """The config of the work that `folder` holds, if it holds any."""
+    if not (folder.model.exists() or folder.checkpoints.steps()):
+        return None
+    if settings := folder.read_settings():
+        return to_dict(settings[0])
+    model = folder.read_model() if folder.settings.exists() else None
+    return to_dict(model.config) if model else None
 
 
 def train_seed(stepper: Stepper, seed: int, folder: RunFolder) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def main(name: str, options: str, *overrides: str) -> None:
     train, splits = config.train, load_words(config.data)
     vocabulary = Vocabulary.from_words(splits.train.words, config.data.min_count)
     tokens, held_out = (
-        vocabulary.encode_words(s.words, config.data.max_length)
+        vocabulary.encode_words(s.words, config.data.length)
         for s in (splits.train, splits.validation)
     )
     validation = prepared(held_out, splits.validation.labels, mix)

@@ -104,11 +104,28 @@ def to_dict(section: Section) -> dict[str, Any]:
 
 
 def from_dict(plain: dict[str, Any]) -> Any:
-    """The inverse of `to_dict`. A field that is absent takes its default."""
+    """The inverse of `to_dict`. An absent field takes its default, or the value of older runs."""
     section = _SECTIONS[plain["kind"]]
+    plain = {f.name: f.metadata["if_absent"] for f in _fixed_by_run(section)} | plain
     return section(
         **{name: _revive(name, value) for name, value in plain.items() if name != "kind"}
     )
+
+
+def with_run_rules(config: Config, run: Config) -> Config:
+    """`config`, with each automatic rule for reading data as the earlier `run` chose it."""
+    if type(run.data) is not type(config.data):
+        return config
+    fields = _fixed_by_run(type(config.data))
+    automatic = [
+        field.name for field in fields if getattr(config.data, field.name) == field.default
+    ]
+    data = dataclasses.replace(config.data, **{name: getattr(run.data, name) for name in automatic})
+    return dataclasses.replace(config, data=data)
+
+
+def _fixed_by_run(section: type[Section]) -> list[dataclasses.Field[Any]]:
+    return [field for field in dataclasses.fields(section) if "if_absent" in field.metadata]
 
 
 def _revive(name: str, value: Any) -> Any:

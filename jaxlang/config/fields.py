@@ -42,6 +42,16 @@ def share(default: float) -> float:
     return _ruled(default, lambda x: isinstance(x, int | float) and 0 <= x < 1, wanted)
 
 
+def fixed_by_run[T](field: T, if_absent: T) -> T:
+    """Marks a field whose default means "automatic". A run chooses its value once, and keeps it.
+
+    `if_absent` is the value for a saved config that was written before the field existed.
+    """
+    declared: Any = field
+    metadata = {**declared.metadata, "if_absent": if_absent}
+    return dataclasses.field(default=declared.default, metadata=metadata)
+
+
 @dataclasses.dataclass(slots=True)
 class Section:
     """A group of settings. `kind` names its class in saved files."""

@@ -1,137 +1,163 @@
-"""A user's labelled words, from TSV, CSV or JSON Lines as people and spreadsheets save them."""
+"""The cells of a CSV or TSV file, as people and spreadsheets save them."""
 
 import csv
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice, tee
 from pathlib import Path
-from typing import NamedTuple
 
-from jaxlang.data.lines import json_record, open_file, read_lines
+from jaxlang.data.lines import open_file, read_lines
 from jaxlang.errors import JaxlangError
 
-TEXT_COLUMNS = ("text", "word", "words", "token", "term", "name")
-LABEL_COLUMNS = ("label", "labels", "language", "lang", "class", "category")
-_NAME_THE_COLUMNS = "add a header that calls the two columns text and label"
-_TITLE_ROWS = 10
+TITLE_ROWS = 10  # A header is looked for in this many rows.
+_SAMPLE_LINES = 1_000
+_QUOTED = re.compile(r'"[^"\t]*"')
+
+Cells = tuple[int, list[str]]  # The number of the line on which a row starts, and its cells.
 
 
-class Row(NamedTuple):
-    number: int
-    text: str
-    label: str
-
-
-def read_labelled(path: Path, encoding: str = "utf-8") -> list[Row]:
-    """The file's rows. Labels that differ only in case get their commonest spelling."""
-    lines = _lines(path, encoding)
-    first = next((line.strip() for line in lines if line.strip()), "")
-    is_json = first.startswith("{") or path.suffix.lower() in (".json", ".jsonl")
-    rows = list(_json_rows(lines, path) if is_json else _table_rows(lines, path))
-    if not rows:
-        raise JaxlangError(f"{path}: the file holds no labelled words")
-    for row in rows:
-        if not row.label or not row.text:
-            raise JaxlangError(f"{path}: row {row.number} has no {'label' if row.text else 'word'}")
-    spelling: dict[str, str] = {}
-    for label, _ in Counter(row.label for row in rows).most_common():
-        spelling.setdefault(label.casefold(), label)
-    return [row._replace(label=spelling[row.label.casefold()]) for row in rows]
-
-
-def read_cells(path: Path, encoding: str = "utf-8") -> list[tuple[int, list[str]]]:
+def read_cells(path: Path, encoding: str = "utf-8") -> list[Cells]:
     """The number and the cells of each row that is not empty."""
-    return _table(_lines(path, encoding), path)
-
-
-def _lines(path: Path, encoding: str) -> list[str]:
     with open_file(path) as file:
-        return list(read_lines(file, path, encoding))
+        return list(split_cells(read_lines(file, path, encoding), path))
 
 
-def _tidy(cell: object) -> str:
-    return "" if cell is None else unicodedata.normalize("NFC", str(cell).strip())
-
-
-def _first_of(wanted: Iterable[str], names: Iterable[str]) -> str:
-    return next((name for name in wanted if name in names), "")
-
-
-def _json_rows(lines: list[str], path: Path) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            record = json_record(line, f"{path}: row {number}")
-            cells = [
-                record.get(_first_of(names, record)) for names in (TEXT_COLUMNS, LABEL_COLUMNS)
-            ]
-            if None in cells or any(isinstance(cell, list | dict) for cell in cells):
-                raise JaxlangError(f'{path}: row {number} needs one "text" and one "label"')
-            yield Row(number, *map(_tidy, cells))
-
-
-def _split(lines: list[str], path: Path) -> Iterator[list[str]]:
-    sample = list(islice(filter(str.strip, lines), 200))
-    separator = max("\t;,|", key=lambda mark: sum(mark in line for line in sample))
+def split_cells(lines: Iterable[str], name: object) -> Iterator[Cells]:
+    """`read_cells` of a stream of lines. Errors call it `name`."""
+    lines = iter(lines)
+    sample = list(islice(lines, _SAMPLE_LINES))
+    separator, lines = _separator(sample), chain(sample, lines)
     if separator == "\t":
-        # Most TSV is unquoted, and there a lone quotation mark must not swallow later rows.
-        yield from ([_unquote(cell.strip()) for cell in line.split("\t")] for line in lines)
-        return
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    try:
-        yield from reader
-    except csv.Error as error:
-        raise JaxlangError(f"{path}: row {reader.line_num}: {error}") from error
+        rows = _tsv_rows(lines, width=max(line.count("\t") for line in sample) + 1)
+    else:
+        rows = _csv_rows(lines, separator, sample, name)
+    for number, cells in rows:
+        if any(cells := list(map(tidy, cells))):
+            yield number, cells
+
+
+def tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+def check_width(row: Cells, width: int, name: object, advice: str = "") -> list[str]:
+    """The row's cells, padded to `width`. More than that is an error."""
+    number, cells = row
+    if any(cells[width:]):
+        raise JaxlangError(
+            f"{name}: row {number} has {len(cells)} cells, not {width}; "
+            f"quote any cell that holds the separator{advice}"
+        )
+    return cells + [""] * (width - len(cells))
+
+
+def _separator(sample: list[str]) -> str:
+    """The mark that the most lines have outside quotes. A mark in only a few lines is text."""
+    lines = [_QUOTED.sub("", line) for line in sample if line.strip()]
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;,|"}
+    best = max(counts, key=counts.__getitem__)
+    return best if 10 * counts[best] > len(lines) else ","
+
+
+def _tsv_rows(lines: Iterator[str], width: int) -> Iterator[Cells]:
+    """Most TSV is unquoted, so a quote is text unless it encloses one cell of a row that fits."""
+    number = 1
+    while (line := next(lines, None)) is not None:
+        cells, more = line.split("\t"), 0
+        if _is_open(cells[-1]):
+            lines, ahead = tee(lines)
+            joined, used = _close_quotes(cells, ahead)
+            if used and len(joined) <= width:
+                cells, more, lines = joined, used, ahead
+        yield number, [_unquote(cell.strip()) for cell in cells]
+        number += 1 + more
+
+
+def _is_open(cell: str) -> bool:
+    return cell.startswith('"') and cell.count('"') % 2 == 1
+
+
+def _close_quotes(cells: list[str], lines: Iterator[str]) -> tuple[list[str], int]:
+    """A TSV row whose last cell is open, completed, and how many lines that took; 0 if none do."""
+    cells, pieces = cells[:-1], cells[-1:]
+    for used, line in enumerate(lines, 1):
+        piece, *rest = line.split("\t")
+        pieces.append(piece)
+        if piece.count('"') % 2 == 0 and not rest:
+            continue
+        if piece.count('"') % 2 == 0 or not piece.endswith('"'):
+            break
+        cells += ["\n".join(pieces), *rest]
+        if not _is_open(cells[-1]):
+            return cells, used
+        pieces = [cells.pop()]
+    return cells, 0
 
 
 def _unquote(cell: str) -> str:
-    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    quoted = (
+        len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    )
     return cell[1:-1].replace('""', '"') if quoted else cell
 
 
-def _table(lines: list[str], path: Path) -> list[tuple[int, list[str]]]:
-    numbered = enumerate(([_tidy(cell) for cell in row] for row in _split(lines, path)), 1)
-    return [(number, cells) for number, cells in numbered if any(cells)]
+def _csv_rows(
+    lines: Iterator[str], separator: str, sample: list[str], name: object
+) -> Iterator[Cells]:
+    def parse(lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        ended = (f"{line}\n" for line in lines)
+        return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
+
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):  # The pass below names the row.
+        widths.update(len(cells) for cells in parse(sample) if cells)
+    shape = _RowShape(sample, separator, max(widths, key=widths.__getitem__, default=1))
+
+    number, record = 1, list[str]()
+
+    def recorded() -> Iterator[str]:
+        for line in lines:
+            record.append(line)
+            yield line
+
+    stray = 'opens a quote that is not closed in that row; close it, or write the quote as ""'
+    try:
+        for cells in parse(recorded()):
+            if any("\n" in cell for cell in cells):
+                next(parse(record, strict=True))
+                if shape.holds_several_rows(record):
+                    raise JaxlangError(f"{name}: row {number} {stray}")
+            yield number, cells
+            number += len(record)
+            record.clear()
+    except csv.Error as error:
+        too_long = len(record) == 1 and len(record[0]) > csv.field_size_limit()
+        cause = f"has a cell of over {csv.field_size_limit():,} characters" if too_long else stray
+        raise JaxlangError(f"{name}: row {number} {cause}") from error
 
 
-def _table_rows(lines: list[str], path: Path) -> list[Row]:
-    table = _table(lines, path)
-    for position, (_, cells) in enumerate(table[:_TITLE_ROWS]):
-        names = [cell.lower() for cell in cells]
-        text, label = _first_of(TEXT_COLUMNS, names), _first_of(LABEL_COLUMNS, names)
-        if text and label:
-            columns = names.index(text), names.index(label)
-            return _pick(table[position + 1 :], *columns, len(names), path)
-    rows = _pick(table, 0, 1, 2, path)
-    _check_headerless(rows, path)
-    return rows
+class _RowShape:
+    """Tells a cell with line breaks from rows that two stray quotes enclose. Both are valid CSV."""
 
+    def __init__(self, sample: list[str], separator: str, width: int) -> None:
+        self.separator, self.width = separator, width
+        rows = self._full_rows(sample)
+        counts = enumerate(map(Counter, zip(*rows, strict=True)))
+        # The columns whose values recur, as labels do.
+        self.categories = {i: values for i, values in counts if 2 * len(values) <= len(rows)}
 
-def _pick(
-    table: list[tuple[int, list[str]]], text: int, label: int, width: int, path: Path
-) -> list[Row]:
-    rows = []
-    for number, cells in table:
-        if any(cells[width:]):
-            raise JaxlangError(
-                f"{path}: row {number} has {len(cells)} cells, not {width}; quote any cell that "
-                f"holds the separator, or {_NAME_THE_COLUMNS}"
-            )
-        cells += [""] * (width - len(cells))
-        rows.append(Row(number, cells[text], cells[label]))
-    return rows
+    def _full_rows(self, lines: list[str]) -> list[list[str]]:
+        rows = ([cell.strip(' "') for cell in line.split(self.separator)] for line in lines)
+        return [cells for cells in rows if len(cells) == self.width > 1]
 
-
-def _check_headerless(rows: list[Row], path: Path) -> None:
-    """Refuse the two layouts that would otherwise be misread without a sign."""
-    labels = Counter(row.label.casefold() for row in rows)
-    if len(labels) > 2 * len({row.text for row in rows}):
-        raise JaxlangError(
-            f"{path}: the labels seem to be in the first column; {_NAME_THE_COLUMNS}"
-        )
-    once = [label for label, times in labels.items() if times == 1]
-    if len(rows) >= 3 * len(labels) and once and once == [rows[0].label.casefold()] != [""]:
-        raise JaxlangError(
-            f"{path}: row {rows[0].number} ({rows[0].text}, {rows[0].label}) may be a header, "
-            f"since no other row has that label; {_NAME_THE_COLUMNS}"
-        )
+    def holds_several_rows(self, lines: list[str]) -> bool:
+        rows = self._full_rows(lines)
+        if not self.categories:
+            return len(rows) == sum(1 for line in lines if line.strip()) > 1
+        for column, known in self.categories.items():
+            own = Counter(cells[column] for cells in rows)
+            rows = [cells for cells in rows if max(known[cells[column]], own[cells[column]]) > 1]
+        return len(rows) > 1

@@ -1,6 +1,7 @@
-"""The normal form of a word, shared by training and prediction."""
+"""The normal forms of a text, shared by training and prediction."""
 
 import unicodedata
+from functools import lru_cache
 
 import regex
 
@@ -15,6 +16,41 @@ _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+")
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ё": "е"})
 
 
+def normalise_text(text: str, strip_accents: bool = False) -> str:
+    """Normalises a text and keeps its digits, punctuation and spaces.
+
+    Args:
+        text: Any text.
+        strip_accents: Whether to drop the accents of Latin and Greek letters.
+
+    Returns:
+        The text, composed and case-folded, with single spaces and no invisible characters.
+
+    >>> normalise_text("  Straße\\t１２-B "), normalise_text("L'Été", True)
+    ('strasse 12-b', "l'ete")
+    """
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if text.isascii() and text.isprintable():
+        return text.lower()
+    return "".join(normalise_character(character, strip_accents) for character in text)
+
+
+@lru_cache(1 << 16)
+def normalise_character(character: str, strip_accents: bool) -> str:
+    """One character's part in `normalise_text`. It needs no context, so a table can stand in."""
+    if unicodedata.category(character)[0] == "C" or _OPTIONAL.match(character):
+        return ""
+    if strip_accents and "\u0300" <= character <= "\u036f":
+        return ""
+    folded = _fold(character)
+    return without_accents(folded) if strip_accents else folded
+
+
+def _fold(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).upper().casefold().replace("i\u0307", "i")
+    return unicodedata.normalize("NFC", text)
+
+
 def words_of(text: str) -> list[str]:
     """Each run of letters, with its accents composed and its case folded.
 
@@ -25,8 +61,7 @@ def words_of(text: str) -> list[str]:
         return _LETTERS.findall(text.lower())
     # Symbols go before NFKC, which would spell out ™ and its like in letters.
     text = " ".join(_LETTERS.findall(_OPTIONAL.sub("", unicodedata.normalize("NFC", text))))
-    text = unicodedata.normalize("NFKC", text).upper().casefold().replace("i\u0307", "i")
-    return _LETTERS.findall(unicodedata.normalize("NFC", text))
+    return _LETTERS.findall(_fold(text))
 
 
 def normalise_word(word: str, strip_accents: bool = False) -> str:

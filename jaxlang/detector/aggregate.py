@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxlang.data.words.combine import MOST_PENALTY, OVERLAP
 from jaxlang.detector.lexicon import IMPOSSIBLE, NAT
 from jaxlang.errors import JaxlangError
 from jaxlang.predictions import Candidate
@@ -14,10 +15,7 @@ from jaxlang.predictions import Candidate
 Languages = Iterable[str] | None
 Priors = Mapping[str, float] | None
 
-# Any word may be a name or a quotation, so none counts for more than this against a language.
-_MOST_PENALTY = 10 * NAT
-# The words of one text are not independent: n of them count as n ** (1 - this).
-_OVERLAP = 0.1
+_NAMES_SHOWN = 50
 
 
 class LanguageSet(NamedTuple):
@@ -31,17 +29,17 @@ class LanguageSet(NamedTuple):
         """Each word's penalties against its best allowed language, and which are impossible."""
         penalties = penalties.take(self.columns, axis=1)
         relative = penalties - penalties.min(1, keepdims=True)
-        return np.minimum(relative, _MOST_PENALTY, out=relative), penalties == IMPOSSIBLE
+        return np.minimum(relative, MOST_PENALTY * NAT, out=relative), penalties == IMPOSSIBLE
 
     def scores(self, penalties: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """For texts of `counts` words: log-probabilities up to a constant, -inf if ruled out."""
+        """`combine_words` in whole numbers, for texts of `counts` words; -inf if ruled out."""
         relative, impossible = self.relative_penalties(penalties)
         (rows,) = counts.nonzero()
         scale = np.array(-1 / NAT, np.float32)
         if len(relative) > len(rows):
             starts = (counts.cumsum() - counts)[rows]
             scored_words = np.add.reduceat(~impossible.all(1), starts, dtype=np.int32)
-            scale = scale * np.maximum(scored_words, 1).astype(np.float32)[:, None] ** -_OVERLAP
+            scale = scale * np.maximum(scored_words, 1).astype(np.float32)[:, None] ** -OVERLAP
             relative = np.add.reduceat(relative, starts, dtype=np.int32).astype(np.float32)
             impossible = np.logical_and.reduceat(impossible, starts)
         scores = np.full((len(counts), len(self.names)), -np.inf, np.float32)
@@ -58,7 +56,10 @@ class LanguageSet(NamedTuple):
 
     def ranked(self, scores: np.ndarray, top_k: int | None) -> list[list[Candidate]]:
         """Each row's languages that are not ruled out, likeliest first."""
-        order = np.argsort(-scores, axis=1, kind="stable")[:, :top_k]
+        if top_k == 1:
+            order = scores.argmax(1, keepdims=True)
+        else:
+            order = np.argsort(-scores, axis=1, kind="stable")[:, :top_k]
         names = np.array(self.names, object)[order].tolist()
         probs = np.take_along_axis(_softmax(scores), order, 1).tolist()
         rows = zip(names, probs, np.isfinite(scores).sum(1).tolist(), strict=True)
@@ -82,13 +83,15 @@ def language_set(labels: tuple[str, ...], languages: Languages, priors: Priors) 
 def _language_set(
     labels: tuple[str, ...], wanted: tuple[str, ...], priors: tuple[tuple[str, float], ...]
 ) -> LanguageSet:
-    weights = dict(priors)
-    if unknown := [name for name in (*wanted, *weights) if name not in labels]:
-        raise JaxlangError(f"unknown language {unknown[0]!r}; this model has {', '.join(labels)}")
+    weights, chosen = dict(priors), set(wanted)
+    column_of = {name: column for column, name in enumerate(labels)}
+    if unknown := [name for name in (*wanted, *weights) if name not in column_of]:
+        known = ", ".join(labels[:_NAMES_SHOWN]) + (", …" if labels[_NAMES_SHOWN:] else "")
+        raise JaxlangError(f"unknown language {unknown[0]!r}; this model has {known}")
     if not all(0 <= weight < math.inf for weight in weights.values()):
         raise JaxlangError("a prior must be a number, 0 or more")
-    names = [name for name in labels if name in wanted and weights.get(name, 1) > 0]
+    names = [name for name in labels if name in chosen and weights.get(name, 1) > 0]
     if not names:
         raise JaxlangError("no language is left to choose from")
     logs = np.log([weights.get(name, 1.0) for name in names]).astype(np.float32)
-    return LanguageSet(names, np.array([labels.index(name) for name in names]), logs - logs.max())
+    return LanguageSet(names, np.array([column_of[name] for name in names]), logs - logs.max())

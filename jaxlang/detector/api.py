@@ -187,5 +187,4 @@ class LanguageDetector:
 
     def _scores(self, text: str | Iterable[str], allowed: LanguageSet) -> Iterator[np.ndarray]:
         for chunk in in_chunks(text):
-            words, counts = self._scorer.tokenise(chunk)
-            yield allowed.scores(self._scorer.penalties(words), counts)
+            yield from self._scorer.scores(chunk, allowed)

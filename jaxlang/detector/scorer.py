@@ -1,4 +1,4 @@
-"""From texts to a row of penalties for each of their words."""
+"""From texts to their scores for each language, and from words to their penalties."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import regex
 
-from jaxlang.data.text import normalise_word
+from jaxlang.data.tokeniser import Tokeniser, normalise
+from jaxlang.detector.aggregate import LanguageSet
 from jaxlang.detector.features import spelling_features
 from jaxlang.detector.lexicon import COMMON, IMPOSSIBLE, RARE, Lexicon, penalties_of
 from jaxlang.detector.scripts import HAN, script_mask, shared_script_mask, word_scripts
@@ -18,48 +19,57 @@ from jaxlang.weights import ModelFile
 if TYPE_CHECKING:
     from jaxlang.detector.network import WordNetwork
     from jaxlang.detector.reranker import Reranker
+    from jaxlang.models.text_classifier import TextClassifier
 
 _RERANK_CHUNK = 1 << 14  # A word's features take over a kilobyte.
 
 
 class NetworkScorer:
-    """For any run of the word task. A word is what lies between spaces, as in its training."""
+    """For any run of the word task: the network alone, reading texts as it did in training."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self.file, self.tokeniser = file, Tokeniser(file.vocabulary, file.config.data)
+
+    @cached_property
+    def classifier(self) -> "TextClassifier":
+        from jaxlang.models.saved import restore_model
+        from jaxlang.models.text_classifier import TextClassifier
+
+        return TextClassifier(restore_model(self.file), self.tokeniser)
+
+    def scores(self, texts: Sequence[str], allowed: LanguageSet) -> Iterator[np.ndarray]:
+        for scores in self.classifier.scores(texts, allowed.columns):
+            yield scores + allowed.log_priors
+
+    def located(self, text: str) -> Iterator[tuple[int, int, str]]:
+        pattern = r"\S+" if self.tokeniser.splits_words else r"(?s)\S(?:.*\S)?"
+        for piece in regex.finditer(pattern, text):
+            if normalise(piece[0], self.file.config.data):
+                yield piece.start(), piece.end(), piece[0]
+
+    def penalties(self, words: Strings) -> np.ndarray:
+        batches = self.classifier.scores(words.tolist(), np.arange(len(self.file.labels)))
+        return np.concatenate(
+            [penalties_of(np.nan_to_num(s, neginf=0), np.isfinite(s)) for s in batches]
+        )
+
+
+class LexiconScorer:
+    """The script narrows the languages, two lexicons have the known words, a reranker the rest."""
 
     def __init__(self, file: ModelFile) -> None:
         self.file = file
+        self.common = Lexicon.from_arrays(file.weights, COMMON)
+        self.script_mask = script_mask(file.labels)
+        self._script_penalties = np.where(self.script_mask, 0, IMPOSSIBLE).astype(np.uint8)
+        self._shared = shared_script_mask(file.labels)
+        self._needs_network = self._shared.any(1) & (np.arange(len(self._shared)) != HAN)
 
     @cached_property
     def network(self) -> "WordNetwork":
         from jaxlang.detector.network import WordNetwork
 
         return WordNetwork(self.file)
-
-    def located(self, text: str) -> Iterator[tuple[int, int, str]]:
-        for piece in regex.finditer(r"\S+", text):
-            if word := normalise_word(piece[0], self.file.config.data.strip_accents):
-                yield piece.start(), piece.end(), word
-
-    def tokenise(self, texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
-        return Strings.end_to_end([[word for _, _, word in self.located(text)] for text in texts])
-
-    def penalties(self, words: Strings) -> np.ndarray:
-        if not words:
-            return np.empty((0, len(self.file.labels)), np.uint8)
-        alphabet, listed = set(self.file.vocabulary.characters), words.tolist()
-        readable = np.array([not alphabet.isdisjoint(word) for word in listed])
-        return penalties_of(self.network.start(listed)(), readable[:, None])
-
-
-class LexiconScorer(NetworkScorer):
-    """The script narrows the languages, two lexicons have the known words, a reranker the rest."""
-
-    def __init__(self, file: ModelFile) -> None:
-        super().__init__(file)
-        self.common = Lexicon.from_arrays(file.weights, COMMON)
-        self.script_mask = script_mask(file.labels)
-        self._script_penalties = np.where(self.script_mask, 0, IMPOSSIBLE).astype(np.uint8)
-        self._shared = shared_script_mask(file.labels)
-        self._needs_network = self._shared.any(1) & (np.arange(len(self._shared)) != HAN)
 
     @cached_property
     def rare(self) -> Lexicon:
@@ -74,8 +84,9 @@ class LexiconScorer(NetworkScorer):
     def located(self, text: str) -> Iterator[tuple[int, int, str]]:
         return located_tokens(text)
 
-    def tokenise(self, texts: Sequence[str]) -> tuple[Strings, np.ndarray]:
-        return tokenise(texts)
+    def scores(self, texts: Sequence[str], allowed: LanguageSet) -> Iterator[np.ndarray]:
+        words, counts = tokenise(texts)
+        yield allowed.scores(self.penalties(words), counts)
 
     def _look_up(
         self, lexicon: Lexicon, words: Strings, scripts: np.ndarray
@@ -109,9 +120,12 @@ class LexiconScorer(NetworkScorer):
         return penalties
 
 
+Scorer = NetworkScorer | LexiconScorer
+
+
 def has_lexicons(file: ModelFile) -> bool:
     return f"{COMMON}.rows" in file.weights
 
 
-def load_scorer(file: ModelFile) -> NetworkScorer:
+def load_scorer(file: ModelFile) -> Scorer:
     return LexiconScorer(file) if has_lexicons(file) else NetworkScorer(file)

@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxlang.detector.aggregate import LanguageSet
 from jaxlang.detector.lexicon import NAT
-from jaxlang.detector.scorer import NetworkScorer
+from jaxlang.detector.scorer import Scorer
 from jaxlang.detector.strings import Strings
 from jaxlang.predictions import Span
 
@@ -14,7 +14,7 @@ from jaxlang.predictions import Span
 _SWITCH, _SWITCH_AT_PUNCTUATION = 9.0, 5.0
 
 
-def find_spans(text: str, scorer: NetworkScorer, allowed: LanguageSet) -> list[Span]:
+def find_spans(text: str, scorer: Scorer, allowed: LanguageSet) -> list[Span]:
     located = list(scorer.located(text))
     if not located:
         return []

@@ -32,7 +32,7 @@ def construct(config: Config, tokens: int, classes: int, key: jax.Array) -> Any:
         case RecurrentConfig():
             return GRUClassifier(tokens, classes, config.model, rngs=rngs)
         case TransformerConfig():
-            length = config.data.max_length + 2
+            length = config.data.length + 2
             return TransformerClassifier(tokens, classes, config.model, length=length, rngs=rngs)
     raise JaxlangError(f"no model is built from a {type(config.model).__name__}")
 

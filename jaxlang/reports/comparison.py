@@ -1,13 +1,13 @@
 """The runs of a study, summed up over their seeds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 import scipy.stats
 
 from jaxlang.config import Config, to_dict
-from jaxlang.reports.metrics import worst_pairs
+from jaxlang.reports.metrics import error_counts, worst_pairs
 
 Runs = list[dict[str, Any]]
 _SIGNIFICANT = 0.05
@@ -55,6 +55,7 @@ def _curve(runs: Runs, config: Config) -> Runs:
 def _word_details(results: Runs) -> dict[str, Any]:
     first = results[0]
     labels, confusion = list(first["labels"]), np.sum([r["confusion"] for r in results], 0)
+    errors: Counter[tuple[int, int]] = sum(map(error_counts, results), Counter())
     examples: dict[tuple[str, str], list[str]] = {}
     for pair in (pair for result in results for pair in result["confused"]):
         examples.setdefault((pair["label"], pair["predicted"]), pair["examples"])
@@ -71,9 +72,9 @@ def _word_details(results: Runs) -> dict[str, Any]:
         "labels": labels,
         "confusion": confusion.tolist(),
         "confused": [
-            {"label": labels[i], "predicted": labels[j], "count": int(confusion[i, j])}
+            {"label": labels[i], "predicted": labels[j], "count": errors[i, j]}
             | {"examples": examples.get((labels[i], labels[j]), [])}
-            for i, j in worst_pairs(confusion)
+            for i, j in worst_pairs(errors)
         ],
     }
 

@@ -1,10 +1,13 @@
 """Scores for a classifier's predictions."""
 
+import heapq
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+MATRIX_LABELS = 256
 _PAIRS = 10
 _EXAMPLES = 5
 _LONG = 15  # Longer words count as this long.
@@ -14,19 +17,45 @@ def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.maximum(whole, 1)
 
 
-def worst_pairs(confusion: np.ndarray) -> list[tuple[int, int]]:
-    errors = confusion - np.diag(confusion.diagonal())
-    worst = np.argsort(-errors, axis=None, kind="stable")[: min(_PAIRS, np.count_nonzero(errors))]
-    return [divmod(int(cell), len(errors)) for cell in worst]
+def error_counts(report: dict[str, Any]) -> Counter[tuple[int, int]]:
+    """How often each label was taken for each other one, by their indices in a report."""
+    if "errors" in report:
+        return Counter({(actual, taken): count for actual, taken, count in report["errors"]})
+    rows = enumerate(report["confusion"])
+    return +Counter({(i, j): n for i, row in rows for j, n in enumerate(row) if i != j})
+
+
+def worst_pairs(errors: Counter[tuple[int, int]]) -> list[tuple[int, int]]:
+    return heapq.nsmallest(_PAIRS, errors, key=lambda pair: (-errors[pair], pair))
 
 
 def classification_report(
     words: Sequence[str], truth: np.ndarray, predicted: np.ndarray, labels: Sequence[str]
 ) -> dict[str, Any]:
-    """Accuracy, scores by label, the confusion matrix (a row a true label) and its worst cells."""
-    size = len(labels)
-    confusion = np.bincount(truth * size + predicted, minlength=size * size).reshape(size, size)
-    hits, support, claimed = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
+    """Scores a classifier, in time and memory that are linear in the rows and in the labels.
+
+    Args:
+        words: The texts, for examples and for accuracy by length.
+        truth: The index of each one's label.
+        predicted: The index of each one's prediction.
+        labels: The names that both index.
+
+    Returns:
+        Accuracy, scores by label, the most confused pairs, and the `confusion` matrix with a row
+        for each true label. Above `MATRIX_LABELS` labels the matrix is empty, and `errors` lists
+        its cells off the diagonal as [row, column, count].
+    """
+    size, wrong = len(labels), truth != predicted
+    hits, support, claimed = (
+        np.bincount(indices, minlength=size) for indices in (truth[~wrong], truth, predicted)
+    )
+    errors = Counter(zip(truth[wrong].tolist(), predicted[wrong].tolist(), strict=True))
+    matrix: dict[str, Any]
+    if size <= MATRIX_LABELS:
+        cells = np.bincount(truth * size + predicted, minlength=size * size)
+        matrix = {"confusion": cells.reshape(size, size).tolist()}
+    else:
+        matrix = {"confusion": [], "errors": [[*pair, n] for pair, n in sorted(errors.items())]}
     scores = {
         "precision": _ratio(hits, claimed),
         "recall": _ratio(hits, support),
@@ -55,6 +84,6 @@ def classification_report(
             for n, count in enumerate(words_of.tolist())
             if count
         ],
-        "confused": [confused(*pair) for pair in worst_pairs(confusion)],
-        "confusion": confusion.tolist(),
+        "confused": [confused(*pair) for pair in worst_pairs(errors)],
+        **matrix,
     }

@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 _NUMBER = re.compile(r"[\d,.]+(%| ±|$)")
+MOST_LABELS = 50  # In a table. The JSON has them all.
 
 
 class Table(NamedTuple):
@@ -40,17 +41,23 @@ def evaluation_tables(evaluation: dict[str, Any]) -> list[Table]:
 
 def _word_tables(result: dict[str, Any]) -> list[Table]:
     summary = [f"{result['accuracy']:.2%}", f"{result['macro_f1']:.2%}", f"{result['examples']:,}"]
+    shown, title = list(result["labels"].items()), "By label"
+    if len(shown) > MOST_LABELS:
+        tested = [item for item in shown if item[1]["support"]]
+        tested.sort(key=lambda item: (item[1]["f1"], -item[1]["support"]))
+        shown = tested[:MOST_LABELS]
+        title = f"By label: the {len(shown)} with the lowest F1, of {len(tested):,}"
     by_label = [
         [
             label,
             *(f"{row[name]:.1%}" for name in ("precision", "recall", "f1")),
             f"{row['support']:,}",
         ]
-        for label, row in result["labels"].items()
+        for label, row in shown
     ]
     return [
         Table("Summary", ["accuracy", "macro F1", "words"], [summary]),
-        Table("By label", ["label", "precision", "recall", "F1", "words"], by_label),
+        Table(title, ["label", "precision", "recall", "F1", "words"], by_label),
         confused_table(result["confused"]),
     ]
 

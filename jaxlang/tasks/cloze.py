@@ -1,5 +1,6 @@
 """Predicting a Chinese character from both sides, or from the left."""
 
+import dataclasses
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,8 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxlang.config import Config
-from jaxlang.data.corpus.encoded import Corpus, load_corpus
-from jaxlang.data.corpus.normalise import passages_of
-from jaxlang.data.corpus.sources import read_blocks
+from jaxlang.data.corpus.encoded import Corpus, load_corpus, validation_passages
+from jaxlang.data.corpus.sources import read_passages
 from jaxlang.data.corpus.windows import Windows
 from jaxlang.data.order import shuffled
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
@@ -25,29 +25,18 @@ from jaxlang.weights import ModelFile
 HELD_OUT_CHARACTERS = 20_000
 
 
-def read_passages(path: Path, encoding: str, column: str) -> list[str]:
-    """Every line with Chinese in it, however short or often repeated."""
-    passages = [p for block, _ in read_blocks(path, encoding, column) for p in passages_of(block)]
-    if not passages:
-        raise JaxlangError(f"{path}: no Chinese text in it")
-    return passages
-
-
 class ClozeTask(Task):
     unit = "windows"
 
     def __init__(self, config: Config) -> None:
-        super().__init__(config)
-        data = config.data
-        own = data.validation_path and read_passages(
-            Path(data.validation_path), data.encoding, data.column
-        )
+        data = dataclasses.replace(config.data, rules_version=config.data.rules)
+        super().__init__(dataclasses.replace(config, data=data))
         self.corpus = self.load_corpus()
         self.vocabulary = self.corpus.vocabulary
         self.windows = Windows(
             self.corpus.bounds, data.window, data.stride, self.corpus.repeats(data.repeats)
         )
-        passages = own or list(self.corpus.held_out.values())
+        passages = validation_passages(data) or list(self.corpus.held_out.values())
         if not passages:
             raise JaxlangError(
                 f"{data.path}: every passage repeats part of another, so none can be held out; "
@@ -56,7 +45,7 @@ class ClozeTask(Task):
         self.validation_passages = passages
         self.validation = ScoredText(passages, self.vocabulary, data.window)
         validation_digest = hashlib.sha256("\n".join(passages).encode()).hexdigest()[:8]
-        self.fingerprint = f"{self.corpus.folder.name}-{validation_digest}"
+        self.fingerprint = f"{self.corpus.fingerprint}-{validation_digest}"
 
     def load_corpus(self) -> Corpus:
         return load_corpus(self.config.data)

@@ -67,7 +67,7 @@ def test_overrides_of_each_type():
         ("train --config=cnn --config.data.path=missing.tsv", "missing.tsv: no such file"),
         ("train --config=cnn --config.data.path=empty.tsv", "empty.tsv: the file holds no"),
         ("train --config=cnn --config.data.path=unlabelled.tsv", "row 2 has no label"),
-        ("train --config=bigru --config.data.path=unlabelled.tsv", "unlabelled.tsv: no Chinese"),
+        ("train --config=bigru --config.data.path=unlabelled.tsv", "unlabelled.tsv: no column"),
         ("train --config=cnm", "no such config"),
         ("train --config=misspelt.py", "misspelt.py:4: AttributeError"),
         ("train", "required: --config"),

@@ -36,13 +36,13 @@ def lines(chinese_file):
 
 def test_cleaning(tmp_path):
     text = (
-        "這部著作很顯著，價格１２元　一兩\n太短了\nno Chinese on this line\n"
+        "這部著作很顯著，價格１２元　一兩\n很短\nno Chinese on this line\n"
         "这部著作很显著,价格12元 一两\n" + "长" * 600
     )
     (tmp_path / "a.txt").write_text(text, encoding="utf-8")
     assert (
         text_of(load(tmp_path, min_count=1))
-        == f"这部著作很显著,价格12元 一两\n{'长' * 512}\n{'长' * 88}\n"
+        == f"这部著作很显著,价格12元 一两\n很短\n{'长' * 512}\n{'长' * 88}\n"
     )
 
 
@@ -65,6 +65,9 @@ def test_every_format_gives_the_same_corpus(tmp_path, chinese_file, lines):
     records = "\n".join(json.dumps({"id": 1, "text": line}) for line in [*lines, None])
     (tmp_path / "c.jsonl.gz").write_bytes(gzip.compress(records.encode()))
     pq.write_table(pa.table({"text": [text, None]}), tmp_path / "d.parquet")
+    rows = [f'作者{i},"{line}",备注' for i, line in enumerate(lines)]
+    (tmp_path / "f.csv").write_text("\n".join(["标题", "who,Text,note", *rows]), encoding="utf-8")
+    (tmp_path / "g.tsv.gz").write_bytes(gzip.compress(text.encode()))
     expected = text_of(load(chinese_file))
     for path in [*tmp_path.iterdir(), tmp_path, tmp_path / "*.xz"]:
         assert text_of(load(path)) == expected, path
@@ -103,6 +106,55 @@ def test_the_cache_follows_content_and_settings(tmp_path, chinese_file):
     assert len(load(copy, max_characters=7).vocabulary.characters) == 7
     copy.write_bytes(chinese_file.read_bytes() + "我们今天非常非常高兴".encode())
     assert len(load(copy).bounds) == len(first.bounds) + 1
+
+
+def test_the_same_bytes_in_another_format_are_read_again(tmp_path, lines):
+    for name in ("a.txt", "a.jsonl"):
+        records = (json.dumps({"text": line}, ensure_ascii=False) for line in lines)
+        (tmp_path / name).write_text("\n".join(records), encoding="utf-8")
+    for version in (1, 2):
+        assert "{" in text_of(load(tmp_path / "a.txt", rules_version=version))
+        assert "{" not in text_of(load(tmp_path / "a.jsonl", rules_version=version))
+
+
+def test_a_chat_log_keeps_its_short_lines(tmp_path):
+    chat = [f"{a}{b}{c}" for a in "你我他她" for b in "来去吃睡看" for c in "了吗吧呢啊"]
+    (tmp_path / "chat.txt").write_text("\n".join(chat), encoding="utf-8")
+    corpus = load(tmp_path)
+    assert text_of(corpus).split() == chat
+    assert len(corpus.held_out) == 5
+
+
+def test_validation_text_is_not_trained_on(tmp_path, lines):
+    (tmp_path / "a.txt").write_text("\n".join(lines[:250]), encoding="utf-8")
+    (tmp_path / "dev.txt").write_text("\n".join(lines[200:]), encoding="utf-8")
+    corpus = load(tmp_path, validation_path=str(tmp_path / "dev.txt"))
+    assert text_of(corpus).replace(",", "，").split() == lines[:200]
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: bytes(len(b)), None])
+@pytest.mark.parametrize("name", ["tokens", "lengths.npy", "notes.json"])
+def test_a_damaged_cache_is_prepared_again(chinese_file, name, damage):
+    corpus = load(chinese_file, split_seed=7)
+    expected, path = text_of(corpus), corpus.folder / name
+    path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+    again = load(chinese_file, split_seed=7)
+    assert (text_of(again), again.held_out) == (expected, corpus.held_out)
+    np.testing.assert_array_equal(again.bounds, corpus.bounds)
+
+
+def test_an_unreachable_hub_gets_one_line(monkeypatch):
+    class ConnectError(Exception):
+        """Like httpx's, it is no OSError."""
+
+    def download(*_, **__):
+        raise ConnectError("first line\nsecond line")
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    with pytest.raises(
+        JaxlangError, match=r"^cannot download .*\(ConnectError\); set data.path.*$"
+    ):
+        load("")
 
 
 def test_near_duplicates_are_never_held_out(tmp_path):
@@ -144,6 +196,8 @@ def test_windows_cover_each_training_passage_and_join_none(lengths, stride):
         ),
         ("a.txt.xz", lzma.compress(b"x" * 999)[:30], "cannot be read"),
         ("a.jsonl", b'{"body": "x"}', "row 1 has no text under 'text'"),
+        ("a.csv", "作者,正文\n甲,你好".encode(), "no column 'text' among 作者, 正文"),
+        ("a.csv", "text\n你好\n你,好".encode(), "row 3 has 2 cells"),
         ("a.parquet", b"not parquet", "cannot be read as parquet"),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxlang.data.order import shuffled
-from jaxlang.data.text import normalise_word
+from jaxlang.data.text import normalise_text, normalise_word
 from jaxlang.data.vocabulary import END, PAD, START, UNK, Vocabulary
 
 ALPHABETS = "aäßẞéıİiIşșçøÅ'- 2αάΐςΣийЁї́"
@@ -32,6 +32,18 @@ ALPHABETS = "aäßẞéıİiIşșçøÅ'- 2αάΐςΣийЁї́"
 )
 def test_normal_forms(typed, normal):
     assert normalise_word(typed) == normal
+
+
+@pytest.mark.parametrize(
+    ("typed", "normal"),
+    [
+        (" AB-１２\u00a0\t x\n", "ab-12 x"),
+        ("Van der Scho\u0308n!", "van der schön!"),
+        ("İz\u200bmir 👍", "izmir 👍"),
+    ],
+)
+def test_normal_forms_that_keep_everything(typed, normal):
+    assert normalise_text(typed) == normal
 
 
 def test_stripping_accents_keeps_letters_that_only_look_accented():

@@ -64,15 +64,22 @@ def test_a_users_file(words_file):
     assert_disjoint(splits, 20)
 
 
+def test_cutting_a_text_is_announced(tmp_path, caplog):
+    rows = [f"{i}-{'x' * 30}\t{i % 2}" for i in range(200)]
+    (tmp_path / "w.tsv").write_text("\n".join([*rows, "y" * 5_000 + "\t0"]))
+    assert load_words(WordData(path=str(tmp_path / "w.tsv"))).fitted_length == 43
+    assert "1 texts are cut at data.max_length=43 characters, first row 201" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("a\tx\nb\tx", "two are needed"),
-        ("a\tx\nb\ty", "too few words"),
-        ("1\tx\n2\ty", "no word has a letter"),
+        ("a\tx\nb\ty", "too few texts"),
+        ("\u200b\tx\n\xad\ty", "no visible characters"),
     ],
 )
 def test_files_that_cannot_train(tmp_path, content, message):
-    (tmp_path / "w.tsv").write_text(content)
+    (tmp_path / "w.tsv").write_text(content, encoding="utf-8")
     with pytest.raises(JaxlangError, match=message):
         load_words(WordData(path=str(tmp_path / "w.tsv")))

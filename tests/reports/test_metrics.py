@@ -1,7 +1,10 @@
+import json
+
 import numpy as np
 import pytest
 
-from jaxlang.reports.metrics import classification_report
+from jaxlang.reports.metrics import classification_report, error_counts
+from jaxlang.reports.tables import MOST_LABELS, evaluation_tables
 
 
 def test_scores_and_confused_pairs():
@@ -18,3 +21,13 @@ def test_scores_and_confused_pairs():
         {"label": "a", "predicted": "b", "count": 2, "examples": ["w", "x"]},
         {"label": "b", "predicted": "c", "count": 1, "examples": ["z"]},
     ]
+    assert error_counts(report) == {(0, 1): 2, (1, 2): 1}
+
+
+def test_many_labels_give_a_small_report_that_shows_the_worst():
+    labels, truth = [f"l{i}" for i in range(5_000)], np.arange(5_000)
+    report = classification_report(labels, truth, np.where(truth == 4_321, 7, truth), labels)
+    assert len(json.dumps(report)) < 100 * len(labels)
+    assert error_counts(report) == {(4_321, 7): 1}
+    rows = evaluation_tables(report)[1].rows
+    assert (len(rows), rows[0][0], rows[1][0]) == (MOST_LABELS, "l4321", "l7")

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import jaxlang
-from jaxlang.config import RecurrentClozeConfig, TransformerClozeConfig
+from jaxlang.config import RecurrentClozeConfig, TransformerClozeConfig, from_dict, to_dict
+from jaxlang.config.experiment import with_run_rules
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK, Vocabulary
 from jaxlang.tasks.cloze import ClozeTask
 from jaxlang.tasks.cloze_metrics import ScoredText
@@ -41,6 +42,16 @@ def test_one_blank_models_learn(cloze_config, tmp_path, model):
     cloze_config.model = model
     cloze_config.train.batch_size, cloze_config.train.steps = 64, 240
     assert jaxlang.train(cloze_config, tmp_path)["perplexity"] < 16  # There are 30 characters.
+
+
+def test_a_saved_run_keeps_its_rules_and_its_fingerprint(cloze_config, chinese_file, tmp_path):
+    (tmp_path / "a.csv").write_bytes("很短\n".encode() + chinese_file.read_bytes())
+    cloze_config.data.path = str(tmp_path / "a.csv")
+    saved = to_dict(cloze_config)
+    del saved["data"]["rules_version"]
+    resumed = ClozeTask(with_run_rules(cloze_config, from_dict(saved)))
+    assert resumed.fingerprint == "02a7612da8a2cf9e-2d7559d5"  # As format 1 computed it.
+    assert len(ClozeTask(cloze_config).corpus.bounds) == len(resumed.corpus.bounds) + 1
 
 
 class Recorder:

@@ -35,7 +35,8 @@ def choose_held_out(
 
     lengths = np.diff(bounds)
     run = 16 if np.median(lengths) >= 32 else 8
-    eligible = np.flatnonzero(lengths >= run)
+    # A passage shorter than a run always passes, so it counts only where most are that short.
+    eligible = np.flatnonzero(lengths >= min(run, np.median(lengths)))
     rng = np.random.default_rng(seed)
     tried = min(max(_CANDIDATES, 4 * most), len(eligible))
     candidates = rng.choice(eligible, tried, replace=False).tolist()

@@ -68,11 +68,13 @@ def chinese_form(text: str) -> str:
     return text.translate(_CHINESE_FORMS)
 
 
-def passages_of(text: str) -> Iterator[str]:
+def passages_of(text: str, shortest_piece: int = 1) -> Iterator[str]:
     """Each normalised line that has Chinese in it, a long one cut at sentence ends."""
     for line in normalise_chinese(text).split("\n"):
         line = " ".join(line.split())
-        pieces = [line] if len(line) <= MAX_PASSAGE else PASSAGE.findall(line)
+        pieces = [line]
+        if len(line) > MAX_PASSAGE:
+            pieces = [piece for piece in PASSAGE.findall(line) if len(piece) >= shortest_piece]
         yield from filter(HAN.search, pieces)
 
 

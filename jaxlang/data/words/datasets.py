@@ -1,5 +1,6 @@
 """The word task's training, validation and test sets."""
 
+import dataclasses
 import hashlib
 import logging
 from collections.abc import Sequence
@@ -9,13 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxlang.config import WordData
-from jaxlang.data.tables import read_labelled
-from jaxlang.data.text import normalise_word, without_accents
+from jaxlang.config.data import WORD_LENGTH
+from jaxlang.data.text import without_accents
+from jaxlang.data.tokeniser import normalise
+from jaxlang.data.words.labelled import read_labelled
 from jaxlang.data.words.splits import assign_splits, lemma_groups
 from jaxlang.data.words.wordlists import native_words, number_strings, occurrence_probability
 from jaxlang.errors import JaxlangError
 
 logger = logging.getLogger(__name__)
+
+LONGEST_FITTED = 1_024
 
 
 class Words(NamedTuple):
@@ -34,6 +39,7 @@ class WordSplits(NamedTuple):
     validation: Words
     test: Words
     train_weights: np.ndarray | None = None  # How often to draw each word; None is equally.
+    fitted_length: int = WORD_LENGTH  # What `max_length` is when it is automatic.
 
     @classmethod
     def of_rows(
@@ -56,8 +62,26 @@ class WordSplits(NamedTuple):
         return digest.hexdigest()[:16]
 
 
+def with_keep_chosen(config: WordData) -> WordData:
+    """A user's file keeps every character. wordfreq's words have only letters."""
+    automatic = "all" if config.path else "letters"
+    return dataclasses.replace(config, keep=automatic) if config.keep == "auto" else config
+
+
+def fit_length(lengths: np.ndarray) -> int:
+    """A quarter more than the longest text, so that new texts fit too.
+
+    Every row is padded to this, so a few outliers, over four times the usual, do not count.
+
+    >>> fit_length(np.array([5, 32])), fit_length(np.array([8] * 500 + [9_000]))
+    (40, 20)
+    """
+    usual = lengths[lengths <= max(4 * np.percentile(lengths, 99, method="lower"), 64)]
+    return int(np.clip(np.ceil(1.25 * usual.max()), WORD_LENGTH, LONGEST_FITTED))
+
+
 def load_words(config: WordData) -> WordSplits:
-    rng = np.random.default_rng(config.split_seed)
+    config, rng = with_keep_chosen(config), np.random.default_rng(config.split_seed)
     return _from_file(config, rng) if config.path else _from_wordfreq(config, rng)
 
 
@@ -65,23 +89,31 @@ def _groups(
     config: WordData, words: Sequence[str], spellings: Sequence[str], languages: Sequence[str]
 ) -> np.ndarray:
     # Two words that differ only past the cut are one input to the model.
-    seen = [word[: config.max_length] for word in words]
+    seen = [word[: config.length] for word in words]
     if config.group_by == "lemma":
         return lemma_groups(seen, spellings, languages)
     return number_strings(seen)
 
 
 def _from_file(config: WordData, rng: np.random.Generator) -> WordSplits:
-    rows = read_labelled(Path(config.path), config.encoding)
-    words = [normalise_word(row.text, config.strip_accents) for row in rows]
+    rows = read_labelled(
+        Path(config.path), config.encoding, config.text_column, config.label_column
+    )
+    words = [normalise(row.text, config) for row in rows]
+    kind = "letters" if config.keep == "letters" else "visible characters"
     if not any(words):
-        raise JaxlangError(f"{config.path}: no word has a letter in it")
+        raise JaxlangError(f"{config.path}: the texts have no {kind}")
     if empty := [row.number for row, word in zip(rows, words, strict=True) if not word]:
-        logger.warning(
-            "%s: skipped %d rows with no letters, first row %d", config.path, len(empty), empty[0]
-        )
+        message = "%s: skipped %d rows with no %s, first row %d"
+        logger.warning(message, config.path, len(empty), kind, empty[0])
         rows = [row for row, word in zip(rows, words, strict=True) if word]
         words = list(filter(None, words))
+
+    lengths = np.array(list(map(len, words)))
+    config = dataclasses.replace(config, max_length=config.max_length or fit_length(lengths))
+    if len(cut := np.flatnonzero(lengths > config.length)):
+        message = "%s: %d texts are cut at data.max_length=%d characters, first row %d"
+        logger.warning(message, config.path, len(cut), config.length, rows[cut[0]].number)
 
     row_labels = [row.label for row in rows]
     names, labels = np.unique(np.array(row_labels, object), return_inverse=True)
@@ -91,10 +123,11 @@ def _from_file(config: WordData, rng: np.random.Generator) -> WordSplits:
     splits = assign_splits(groups, labels, config.held_out, config.held_out, rng)
     if not splits.any():
         raise JaxlangError(
-            f"{config.path}: too few words; a label needs three or more different ones"
+            f"{config.path}: too few texts; a label needs three or more different ones"
         )
     parts = [np.flatnonzero(splits == split) for split in range(3)]
-    return WordSplits.of_rows(tuple(names), words, labels, parts)
+    sets = WordSplits.of_rows(tuple(names), words, labels, parts)
+    return sets._replace(fitted_length=config.length)
 
 
 def _from_wordfreq(config: WordData, rng: np.random.Generator) -> WordSplits:

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from jaxlang.config import DetectorData
-from jaxlang.data.tables import read_labelled
 from jaxlang.data.text import without_accents
 from jaxlang.data.words.datasets import Words, WordSplits
+from jaxlang.data.words.labelled import read_labelled
 from jaxlang.data.words.splits import assign_splits
 from jaxlang.data.words.wordlists import FOREIGN_RATIO
 from jaxlang.detector.build.word_stats import SHORT_LIST_END, WordStats

@@ -12,7 +12,7 @@ from jaxlang.detector.build.lexicons import FeatureSources, build_lexicons
 from jaxlang.detector.build.word_stats import read_word_stats
 from jaxlang.detector.network import WordNetwork
 from jaxlang.detector.scorer import has_lexicons
-from jaxlang.tasks.language import LanguageTask
+from jaxlang.tasks.language import UNKNOWN, LanguageTask
 from jaxlang.weights import ModelFile, quantised
 
 
@@ -26,8 +26,8 @@ class DetectorTask(LanguageTask):
         return network_words(self.stats, self.config.data)
 
     @classmethod
-    def guess(cls, model: Any, file: ModelFile, texts: list[str]) -> list[str]:
-        return [language or "unknown" for language in LanguageDetector(file).detect(texts)]
+    def predict_labels(cls, model: Any, file: ModelFile, texts: list[str]) -> list[str]:
+        return [language or UNKNOWN for language in LanguageDetector(file).detect(texts)]
 
     def finish(self, model: Any, file: ModelFile) -> ModelFile:
         if has_lexicons(file):
