@@ -15,6 +15,7 @@ from flax import nnx
 from jaxlang.config import Config, Study, load_study, to_dict
 from jaxlang.config.data import PATH_FIELDS
 from jaxlang.data.lines import open_file
+from jaxlang.data.vocabulary import NO_CHARACTERS
 from jaxlang.errors import JaxlangError
 from jaxlang.files import write_atomically
 from jaxlang.models import load_model
@@ -24,10 +25,12 @@ from jaxlang.reports.comparison import summarise
 from jaxlang.reports.page import write_comparison
 from jaxlang.runs import PathLike, checked, evaluate, task_class, train_seed
 from jaxlang.training.devices import describe_devices, memory_advice
+from jaxlang.training.fine_tuning import load_parent
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.loop import steps_per_call
 from jaxlang.training.step import Stepper
 from jaxlang.training.task import Task
+from jaxlang.weights import checksum
 
 logger = logging.getLogger(__name__)
 
@@ -97,8 +100,9 @@ class _Tasks:
         self._data: object = None  # As it was asked for; the task fills in what is automatic.
 
     def of(self, config: Config) -> Task:
-        if self._last is None or self._data != config.data:
-            self._last, self._data = task_class(config)(config), config.data
+        known = load_parent(config).vocabulary if config.train.init_from else NO_CHARACTERS
+        if self._last is None or self._data != (config.data, known):
+            self._last, self._data = task_class(config)(config, known), (config.data, known)
         task = copy.copy(self._last)
         task.config = dataclasses.replace(config, data=task.config.data)
         return task
@@ -115,6 +119,9 @@ def _variant_folder(name: str, task: Task, workdir: Path) -> Path:
     """Named by the settings and the data, so a change starts new runs and keeps the old."""
     settings: dict[str, Any] = to_dict(task.config) | {"seed": 0}
     settings["data"] |= dict.fromkeys(PATH_FIELDS)
+    if task.config.train.init_from:
+        weights = load_parent(task.config).weights
+        settings["train"]["init_from"] = [checksum(weights[name]) for name in sorted(weights)]
     digest = hashlib.sha256(json.dumps([settings, task.fingerprint]).encode()).hexdigest()[:8]
     slug = re.sub(r"[^a-z0-9.]+", "-", name.lower()).strip("-.")[:40] or "variant"
     return min(workdir.glob(f"*-{digest}"), default=workdir / f"{slug}-{digest}")

@@ -21,10 +21,13 @@ from jaxlang.config import (
 )
 from jaxlang.config.data import PATH_FIELDS
 from jaxlang.config.experiment import with_run_rules
+from jaxlang.data.vocabulary import NO_CHARACTERS, Vocabulary
 from jaxlang.errors import JaxlangError
 from jaxlang.models import load_model
+from jaxlang.pretrained import SHIPPED, model_path
 from jaxlang.reports.page import write_report
 from jaxlang.training.devices import memory_advice
+from jaxlang.training.fine_tuning import load_parent
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.hosts import anywhere, is_leader, on_leader
 from jaxlang.training.loop import train_loop
@@ -52,12 +55,14 @@ def task_class(config: Config) -> type[Task]:
 
 
 def checked(config: Config | PathLike) -> Config:
-    """A copy, with absolute paths so that its run can be evaluated from any directory."""
+    """A valid copy of `config` with absolute paths, so that its run opens from any directory."""
     config = copy.deepcopy(config) if isinstance(config, Config) else load_config(config)
     config.check()
     for field in PATH_FIELDS:
         if path := getattr(config.data, field, ""):
             setattr(config.data, field, str(Path(path).expanduser().absolute()))
+    if (parent := config.train.init_from) and parent not in SHIPPED:
+        config.train.init_from = str(Path(parent).expanduser().absolute())
     return config
 
 
@@ -72,24 +77,25 @@ def train(config: Config | PathLike, workdir: PathLike) -> dict[str, Any]:
         The best model's evaluation on held-out data, as JSON values.
     """
     config, folder = checked(config), RunFolder(Path(workdir))
-    if saved := on_leader(partial(_saved_config, folder)):
-        config = with_run_rules(config, from_dict(saved))
+    settings, known = on_leader(partial(_starting_point, config, folder))
+    config = from_dict(settings)
     with memory_advice(config):
-        task = task_class(config)(config)
+        task = task_class(config)(config, Vocabulary(known))
         evaluation = train_seed(Stepper(task), config.seed, folder)
     if is_leader():
         logger.info("Saved %s and %s", folder.model, folder.report)
     return evaluation
 
 
-def _saved_config(folder: RunFolder) -> dict[str, Any] | None:
-    """The config of the work that `folder` holds, if it holds any."""
-    if not (folder.model.exists() or folder.checkpoints.steps()):
-        return None
-    if settings := folder.read_settings():
-        return to_dict(settings[0])
-    model = folder.read_model() if folder.settings.exists() else None
-    return to_dict(model.config) if model else None
+def _starting_point(config: Config, folder: RunFolder) -> tuple[dict[str, Any], str]:
+    """As JSON values: the config with a resumed run's rules, and the characters to start from."""
+    if saved := folder.read_settings():
+        config = with_run_rules(config, saved.config)
+    if not (parent := config.train.init_from):
+        return to_dict(config), ""
+    if model_path(parent).resolve() in (folder.path.resolve(), folder.model.resolve()):
+        raise JaxlangError(f"{folder.path} is the run to fine-tune; use another --workdir")
+    return to_dict(config), saved.characters if saved else load_parent(config).vocabulary.characters
 
 
 def train_seed(stepper: Stepper, seed: int, folder: RunFolder) -> dict[str, Any]:
@@ -126,11 +132,13 @@ def evaluate(
     Returns:
         What `jaxlang eval --json` prints.
     """
-    model, file = load_model(workdir)
+    model, file = load_model(Path(workdir) if Path(workdir).exists() else workdir)
     task = task_class(file.config)
     if data is not None:
         return task.evaluate_file(model, file, Path(data), encoding)
-    own = task(file.config)
+    if not file.data_fingerprint:
+        raise JaxlangError(f"{workdir} has no held-out data; name a test file with --data")
+    own = task(file.config, file.vocabulary if file.config.train.init_from else NO_CHARACTERS)
     if own.fingerprint != file.data_fingerprint:
         raise JaxlangError(
             f"{file.config.data.path or 'the default data'} has changed since training, so its "

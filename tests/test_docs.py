@@ -20,6 +20,7 @@ def test_examples_run_and_give_what_their_comments_say(page, mixed_types, tmp_pa
     if page == "docs/export.md":
         pytest.importorskip("onnxruntime")
         assert main(["export", "detector"]) == 0
+        assert main(["export", "detector", "--output=detector.stablehlo"]) == 0
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
     code, claims = re.subn(
         r"^(\S.*?)\s+# → (.*)$", r"assert \1 == \2", "\n".join(blocks), flags=re.M

@@ -16,7 +16,14 @@ from jaxlang.errors import JaxlangError
 
 @dataclasses.dataclass(slots=True)
 class Config[Data: Section, Model: Section](Section):
-    """The class of `data` chooses the task, and the class of `model` the architecture."""
+    """The class of `data` chooses the task, and the class of `model` the architecture.
+
+    Attributes:
+        data: Where the examples come from, and how text becomes tokens.
+        model: The architecture and its sizes.
+        train: The optimiser, the schedule and the loop.
+        seed: Decides the initial weights, the order of the examples and dropout.
+    """
 
     kind = "experiment"
 
@@ -55,6 +62,7 @@ _SECTIONS: dict[str, type[Section]] = {
 
 
 def shipped_configs(subfolder: str = "") -> dict[str, Path]:
+    """The path of each shipped config by name, in configs/ or in its `subfolder`."""
     package = Path(__file__).parents[1]
     # A wheel carries configs/ inside the package; a checkout has it alongside.
     folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
@@ -64,6 +72,7 @@ def shipped_configs(subfolder: str = "") -> dict[str, Path]:
 def from_python_file[T](
     source: str | os.PathLike[str], shipped: dict[str, Path], kind: type[T]
 ) -> T:
+    """Run the file at `source`, or of that name in `shipped`, and return the `kind` it defines."""
     noun, path = kind.__name__.lower(), shipped.get(os.fspath(source), Path(source))
     if not path.is_file():
         raise JaxlangError(f"{source}: no such {noun} file; shipped: {', '.join(shipped)}")
@@ -79,7 +88,13 @@ def from_python_file[T](
 
 
 def load_config(source: str | os.PathLike[str]) -> Config:
-    """A shipped config by name, or what `get_config()` returns in the Python file at a path.
+    """Load an experiment's settings.
+
+    Args:
+        source: A shipped config's name, or the path of a Python file that defines `get_config()`.
+
+    Returns:
+        A new config, which the caller may change.
 
     >>> load_config("cnn").model.widths
     (3, 4, 5)
@@ -88,7 +103,7 @@ def load_config(source: str | os.PathLike[str]) -> Config:
 
 
 def to_dict(section: Section) -> dict[str, Any]:
-    """The settings as JSON values."""
+    """The settings in `section` as JSON values."""
     plain: dict[str, Any] = {"kind": section.kind}
     for field in dataclasses.fields(section):
         match getattr(section, field.name):
@@ -122,6 +137,13 @@ def with_run_rules(config: Config, run: Config) -> Config:
     ]
     data = dataclasses.replace(config.data, **{name: getattr(run.data, name) for name in automatic})
     return dataclasses.replace(config, data=data)
+
+
+def with_architecture(config: Config, other: Config) -> Config:
+    """`config` with the model of `other`, apart from the settings that only affect training."""
+    names = "dropout", "attention_dropout", "remat"
+    own = {name: getattr(config.model, name) for name in names if hasattr(config.model, name)}
+    return dataclasses.replace(config, model=dataclasses.replace(other.model, **own))
 
 
 def _fixed_by_run(section: type[Section]) -> list[dataclasses.Field[Any]]:

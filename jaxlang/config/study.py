@@ -10,14 +10,26 @@ from jaxlang.config.experiment import Config, from_python_file, shipped_configs
 
 @dataclass
 class Study:
-    """The first of `variants` is the baseline."""
+    """The configs of a comparison.
+
+    Attributes:
+        title: The report's heading.
+        variants: The configs by name. The first is the baseline.
+    """
 
     title: str
     variants: dict[str, Config]
 
 
 def varied(config: Config, **sections: dict[str, Any]) -> Config:
-    """A copy with some fields changed.
+    """Vary a config.
+
+    Args:
+        config: It is left as it is.
+        **sections: For `data`, `model` or `train`, the new values by field name.
+
+    Returns:
+        A copy with those values.
 
     >>> from jaxlang.config import load_config
     >>> varied(load_config("cnn"), model={"filters": 64}).model.filters
@@ -31,5 +43,12 @@ def varied(config: Config, **sections: dict[str, Any]) -> Config:
 
 
 def load_study(source: str | os.PathLike[str]) -> Study:
-    """A shipped study by name, or what `get_study()` returns in the Python file at a path."""
+    """Load a study.
+
+    Args:
+        source: A shipped study's name, or the path of a Python file that defines `get_study()`.
+
+    Returns:
+        Its title and variants.
+    """
     return from_python_file(source, shipped_configs("studies"), Study)

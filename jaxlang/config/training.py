@@ -7,6 +7,8 @@ from jaxlang.config.fields import Section, amount, count, one_of, share
 
 @dataclass(slots=True)
 class TrainConfig(Section):
+    """How a model is trained. docs/configs.md describes each field."""
+
     kind = "train"
 
     steps: int = count(30_000)
@@ -30,3 +32,5 @@ class TrainConfig(Section):
     patience: int = count(5, least=0)  # Evaluations without gain before stopping; 0 never stops.
     steps_per_call: int = count(100)
     debug_nans: bool = False
+
+    init_from: str = ""  # A run, a model file or a shipped model's name, to fine-tune.

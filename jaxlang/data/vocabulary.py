@@ -54,6 +54,10 @@ class Vocabulary:
         """The vocabulary of the characters that occur `min_count` times in normalised `words`."""
         return cls.from_counts(np.bincount(code_points("".join(words))), min_count)
 
+    def extended(self, other: "Vocabulary") -> "Vocabulary":
+        """These characters with the same tokens, then those that only `other` has."""
+        return Vocabulary("".join(dict.fromkeys(self.characters + other.characters)))
+
     def __len__(self) -> int:
         return SPECIAL_TOKENS + len(self.characters)
 
@@ -85,3 +89,6 @@ class Vocabulary:
         tokens[:, 1:-1][np.arange(max_length) < lengths[:, None]] = self.encode("".join(cut))
         tokens[np.arange(len(cut)), lengths + 1] = END
         return tokens
+
+
+NO_CHARACTERS = Vocabulary("")

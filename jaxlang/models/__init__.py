@@ -3,6 +3,7 @@
 from jaxlang.models.classifiers import CharCNN, GRUClassifier, TransformerClassifier
 from jaxlang.models.cloze import BiGRUCloze, TransformerCloze
 from jaxlang.models.saved import load_model
+from jaxlang.models.saving import save_model
 
 __all__ = [
     "BiGRUCloze",
@@ -11,4 +12,5 @@ __all__ = [
     "TransformerClassifier",
     "TransformerCloze",
     "load_model",
+    "save_model",
 ]

@@ -17,10 +17,12 @@ from jaxlang.config import (
 from jaxlang.errors import JaxlangError
 from jaxlang.models.classifiers import CharCNN, GRUClassifier, TransformerClassifier
 from jaxlang.models.cloze import BiGRUCloze, TransformerCloze
+from jaxlang.pretrained import model_path
 from jaxlang.weights import ModelFile
 
 
 def construct(config: Config, tokens: int, classes: int, key: jax.Array) -> Any:
+    """The model of `config` for a vocabulary of `tokens`, with random weights from `key`."""
     rngs = nnx.Rngs(key)
     match config.model:
         case RecurrentClozeConfig():
@@ -55,17 +57,25 @@ def with_weights(model: Any, weights: dict[str, Any]) -> Any:
 
 
 def restore_model(file: ModelFile) -> Any:
+    """The Flax module that `file` describes, with its weights."""
     sizes = len(file.vocabulary), len(file.labels)
     abstract_model = jax.eval_shape(lambda: construct(file.config, *sizes, jax.random.key(0)))
     weights = {}
     for name, expected in named_weights(abstract_model).items():
         if name not in file.weights or file.weights[name].shape != expected.shape:
-            raise JaxlangError(f"the model file's {name} does not fit the config in that file")
+            raise JaxlangError(f"the array {name} does not fit the model's config")
         weights[name] = jax.device_put(file.weight(name))
     return with_weights(abstract_model, weights)
 
 
 def load_model(source: str | os.PathLike[str]) -> tuple[Any, ModelFile]:
-    """The model in a run folder or model file, and the file for its vocabulary and labels."""
-    file = ModelFile.load(source)
+    """Load a trained model.
+
+    Args:
+        source: A run's folder, a model file, or a shipped model's name.
+
+    Returns:
+        The Flax module, and the file's contents with its `config`, `vocabulary` and `labels`.
+    """
+    file = ModelFile.load(model_path(source))
     return restore_model(file), file

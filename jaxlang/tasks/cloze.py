@@ -14,7 +14,7 @@ from jaxlang.data.corpus.encoded import Corpus, load_corpus, validation_passages
 from jaxlang.data.corpus.sources import read_passages
 from jaxlang.data.corpus.windows import Windows
 from jaxlang.data.order import shuffled
-from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
+from jaxlang.data.vocabulary import NO_CHARACTERS, SPECIAL_TOKENS, UNK, Vocabulary
 from jaxlang.errors import JaxlangError
 from jaxlang.models.inference import rate
 from jaxlang.ops.random import chance, fold_in, row_seeds
@@ -28,9 +28,9 @@ HELD_OUT_CHARACTERS = 20_000
 class ClozeTask(Task):
     unit = "windows"
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, known: Vocabulary = NO_CHARACTERS) -> None:
         data = dataclasses.replace(config.data, rules_version=config.data.rules)
-        super().__init__(dataclasses.replace(config, data=data))
+        super().__init__(dataclasses.replace(config, data=data), known)
         self.corpus = self.load_corpus()
         self.vocabulary = self.corpus.vocabulary
         self.windows = Windows(
@@ -48,7 +48,7 @@ class ClozeTask(Task):
         self.fingerprint = f"{self.corpus.fingerprint}-{validation_digest}"
 
     def load_corpus(self) -> Corpus:
-        return load_corpus(self.config.data)
+        return load_corpus(self.config.data, known=self.known)
 
     def draw(self, numbers: np.ndarray, seed: int) -> np.ndarray:
         return self.windows.cut(self.corpus.tokens(), shuffled(numbers, len(self.windows), seed))

@@ -14,7 +14,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from jaxlang.config import Config
 from jaxlang.data.order import shuffled
 from jaxlang.data.tokeniser import Tokeniser
-from jaxlang.data.vocabulary import END, PAD, START, Vocabulary
+from jaxlang.data.vocabulary import END, NO_CHARACTERS, PAD, START, Vocabulary
 from jaxlang.data.words.datasets import WordSplits, load_words, with_keep_chosen
 from jaxlang.data.words.labelled import read_labelled
 from jaxlang.data.words.wordlists import number_strings
@@ -82,15 +82,15 @@ def _report(
 class LanguageTask(Task):
     unit = "words"
 
-    def __init__(self, config: Config) -> None:
-        super().__init__(config)
+    def __init__(self, config: Config, known: Vocabulary = NO_CHARACTERS) -> None:
+        super().__init__(config, known)
         self.splits = self.load_splits()
         length = config.data.max_length or self.splits.fitted_length
         data = dataclasses.replace(with_keep_chosen(config.data), max_length=length)
         self.config = dataclasses.replace(config, data=data)
         self.labels, self.fingerprint = self.splits.labels, self.splits.fingerprint()
         words, labels = self.splits.train
-        self.vocabulary = _vocabulary(words, data.min_count)
+        self.vocabulary = known.extended(_vocabulary(words, data.min_count))
         self.device_data = (
             self.vocabulary.encode_words(words, data.max_length),
             labels.astype(np.int32),

@@ -1,11 +1,10 @@
 """A run's folder: its files, who may write to it, and which experiment it holds."""
 
 import json
-import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 
@@ -15,9 +14,10 @@ from jaxlang.errors import JaxlangError
 from jaxlang.files import write_atomically
 from jaxlang.training.checkpoints import Checkpoints
 from jaxlang.training.log import MetricsLog
+from jaxlang.training.task import Task
 from jaxlang.weights import MODEL_FILE, ModelFile
 
-logger = logging.getLogger(__name__)
+_ADVICE = "use another --workdir, or delete this one"
 
 # These change how a run is carried out, or for how long, and not what it learns from.
 _FREE_TO_CHANGE = {
@@ -36,6 +36,14 @@ def _flatten(config: Config) -> dict[str, Any]:
         f"{s}.{name}": value for s, fields in sections.items() for name, value in fields.items()
     }
     return nested | {name: value for name, value in settings.items() if name not in sections}
+
+
+class Settings(NamedTuple):
+    """What a run must keep in order to resume."""
+
+    config: Config
+    data_fingerprint: str
+    characters: str  # The vocabulary of a fine-tuned run, which its data does not determine.
 
 
 class RunFolder:
@@ -75,19 +83,28 @@ class RunFolder:
             advice = "move it away, and the same command restores it from a checkpoint"
             raise JaxlangError(f"{error}; {advice}") from error
 
-    def read_settings(self) -> tuple[Config, str] | None:
-        """The config and data fingerprint in jaxlang.json, or None if it is absent or damaged."""
+    def read_settings(self) -> Settings | None:
+        """The settings of the work that the folder holds, or None if it holds none."""
+        has_work = self.model.exists() or self.checkpoints.steps()
         try:
             saved = json.loads(self.settings.read_bytes())
             config = from_dict(saved["config"])
             config.check()
-            return config, saved["data_fingerprint"]
-        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+            settings = Settings(config, saved["data_fingerprint"], saved.get("vocabulary", ""))
+        except FileNotFoundError:
             return None
+        except (ValueError, LookupError, TypeError, AttributeError):
+            if (model := self.read_model()) is None:
+                problem = f"{self.settings} is damaged, or not from a run; {_ADVICE}"
+                raise JaxlangError(problem) from None
+            settings = Settings(model.config, model.data_fingerprint, model.vocabulary.characters)
+        return settings if has_work else None
 
-    def write_settings(self, config: Config, fingerprint: str) -> None:
-        """Record the config and the data's fingerprint in jaxlang.json."""
-        settings = {"config": to_dict(config), "data_fingerprint": fingerprint}
+    def write_settings(self, config: Config, task: Task) -> None:
+        """Record `config`, and what it takes to recognise the data of `task`, in jaxlang.json."""
+        settings = {"config": to_dict(config), "data_fingerprint": task.fingerprint}
+        if config.train.init_from:
+            settings["vocabulary"] = task.vocabulary.characters
         write_atomically(self.settings, json.dumps(settings, indent=2).encode())
 
     def check_settings(self, config: Config, fingerprint: str, model: ModelFile | None) -> int:
@@ -96,31 +113,24 @@ class RunFolder:
         Args:
             config: The settings that are asked for now.
             fingerprint: That of the data as it is now.
-            model: The folder's model file, which stands in for a damaged jaxlang.json.
+            model: The folder's model file, if it has one.
 
         Returns:
             The number of steps that the run was last given.
         """
-        advice = "use another --workdir, or delete this one"
-        saved = self.read_settings()
-        if saved is None and self.settings.exists():
-            if model is None:
-                raise JaxlangError(f"{self.settings} is damaged, or not from a run; {advice}")
-            logger.warning("%s is damaged; taking the settings from the model", self.settings)
-            saved = model.config, model.data_fingerprint
-        if saved is None or not (model or self.checkpoints.steps()):
+        if (saved := self.read_settings()) is None:
             return config.train.steps
-        before, now = _flatten(saved[0]), _flatten(config)
+        before, now = _flatten(saved.config), _flatten(config)
         shorter = now["train.steps"] < before["train.steps"]
         for name, value in now.items():
             fixed = name not in _FREE_TO_CHANGE or (name == "train.steps" and shorter)
             if fixed and before.get(name) != value:
                 raise JaxlangError(
                     f"{self.path} holds a run with {name}={before.get(name)!r}, "
-                    f"not {value!r}; {advice}"
+                    f"not {value!r}; {_ADVICE}"
                 )
-        if saved[1] != fingerprint:
-            raise JaxlangError(f"{self.path} holds a run on different data; {advice}")
+        if saved.data_fingerprint != fingerprint:
+            raise JaxlangError(f"{self.path} holds a run on different data; {_ADVICE}")
         if model is not None and model.data_fingerprint != fingerprint:
             raise JaxlangError(f"{self.model} is not from this run; move it away")
-        return saved[0].train.steps
+        return saved.config.train.steps

@@ -13,6 +13,7 @@ import jax
 from jaxlang.config import Config
 from jaxlang.errors import JaxlangError
 from jaxlang.training.checkpoints import saving
+from jaxlang.training.fine_tuning import inherit, load_parent
 from jaxlang.training.folder import RunFolder
 from jaxlang.training.history import History
 from jaxlang.training.hosts import from_leader, on_leader
@@ -73,16 +74,16 @@ def _restore(
                 f"it further, use another --workdir with --config.train.init_from={folder.path}"
             )
         logger.info("This run has its model and no readable checkpoint, so nothing is trained")
-        folder.write_settings(config, task.fingerprint)
+        folder.write_settings(config, task)
         return fresh, History(finished_for=steps)
     elif checkpoints.steps():
         raise JaxlangError(
             f"{checkpoints.folder}: every checkpoint is damaged; use a new --workdir"
         )
     else:
-        state, history = fresh, History()
+        state, history = _start(fresh, task, config), History()
 
-    folder.write_settings(config, task.fingerprint)
+    folder.write_settings(config, task)
     if history.finished_for == steps:
         logger.info("This run finished at step %d; raise train.steps to extend it", history.step)
     elif history.step:
@@ -91,6 +92,17 @@ def _restore(
         history.finished_for, history.stale = None, 0
     folder.log.rewind(history.step)
     return state, history
+
+
+def _start(fresh: TrainState, task: Task, config: Config) -> TrainState:
+    if not config.train.init_from:
+        return fresh
+    logger.info("Starting from the weights of %s", config.train.init_from)
+    parent = load_parent(config)
+    return fresh._replace(
+        parameters=inherit(fresh.parameters, task, parent),
+        statistics=inherit(fresh.statistics, task, parent),
+    )
 
 
 def _restore_model(

@@ -8,33 +8,49 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxlang.config import Config
-from jaxlang.data.vocabulary import Vocabulary
+from jaxlang.data.vocabulary import NO_CHARACTERS, Vocabulary
 from jaxlang.models.saved import construct
 from jaxlang.weights import ModelFile
 
 
 class Task(ABC):
+    """One problem's data, loss and metrics.
+
+    Args:
+        config: The experiment. `self.config` has its automatic settings filled in from the data.
+        known: The vocabulary of a model to fine-tune, whose characters keep their tokens.
+    """
+
     unit: ClassVar[str]  # What an example is called.
     vocabulary: Vocabulary
     labels: tuple[str, ...] = ()
     fingerprint: str  # Changes when the data does.
     device_data: Any = None  # Arrays that stay on the device for the whole run.
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, known: Vocabulary = NO_CHARACTERS) -> None:
+        self.config, self.known = config, known
 
     def new_model(self, key: PRNGKeyArray) -> Any:
+        """The config's model for this data, with random weights from `key`."""
         return construct(self.config, len(self.vocabulary), len(self.labels), key)
 
     @abstractmethod
     def draw(self, numbers: np.ndarray, seed: int) -> np.ndarray:
-        """These examples of a run, in rising order, or their places in `device_data`."""
+        """Fetch training examples, as a pure function of the arguments.
+
+        Args:
+            numbers: For each example, how many come before it in the run. They are ascending.
+            seed: The run's, which decides the order of the data.
+
+        Returns:
+            The examples, or their indices in `device_data`.
+        """
 
     @abstractmethod
     def loss(
         self, model: Any, device_data: Any, drawn: Array, key: PRNGKeyArray
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
-        """One batch's loss and accuracy."""
+        """The mean loss and accuracy of `model` on `drawn`, one batch from `draw`."""
 
     @abstractmethod
     def validate(self, model: Any) -> dict[str, float]:

@@ -22,6 +22,7 @@ from jaxlang.chinese.readings import Readings
 from jaxlang.chinese.typo_reranker import RERANKER
 from jaxlang.config import Config
 from jaxlang.data.corpus.encoded import Corpus, load_corpus
+from jaxlang.data.vocabulary import NO_CHARACTERS, Vocabulary
 from jaxlang.tasks.cloze import ClozeTask
 from jaxlang.weights import ModelFile, quantised
 
@@ -33,10 +34,10 @@ _DEVELOPMENT_SHARE = 0.25
 
 
 class CharacterTask(ClozeTask):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, known: Vocabulary = NO_CHARACTERS) -> None:
         data = config.data
         self.corrections = split_corrections(data.errors_path, data.encoding, data.split_seed)
-        super().__init__(config)
+        super().__init__(config, known)
         # Read now, so that a wrong path does not wait for the end of training to be found.
         common = common_characters(self.vocabulary)
         self.shapes = look_alikes(data.unihan_path, common) if data.unihan_path else None
@@ -48,12 +49,12 @@ class CharacterTask(ClozeTask):
     def load_corpus(self) -> Corpus:
         data = self.config.data
         if not self.corrections.reading:
-            return load_corpus(data)
+            return load_corpus(data, known=self.known)
         with tempfile.TemporaryDirectory() as folder:
             corrected = Path(folder, "corrected")
             lines = (row.right for row in self.corrections.reading)
             corrected.write_text("\n".join(lines), data.encoding)
-            return load_corpus(data, [corrected])
+            return load_corpus(data, [corrected], self.known)
 
     def finish(self, model: Any, file: ModelFile) -> ModelFile:
         if mix_name(left_only=False) in file.weights:

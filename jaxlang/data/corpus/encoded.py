@@ -25,7 +25,13 @@ from jaxlang.data.corpus.holdout import choose_held_out
 from jaxlang.data.corpus.normalise import MIN_PASSAGE, passages_of
 from jaxlang.data.corpus.sources import corpus_files, file_format, read_blocks, read_passages
 from jaxlang.data.corpus.windows import bounds_of, encode_passages
-from jaxlang.data.vocabulary import CODE_POINTS, SPECIAL_TOKENS, Vocabulary, code_points
+from jaxlang.data.vocabulary import (
+    CODE_POINTS,
+    NO_CHARACTERS,
+    SPECIAL_TOKENS,
+    Vocabulary,
+    code_points,
+)
 from jaxlang.errors import JaxlangError
 from jaxlang.progress import report_progress
 
@@ -71,21 +77,24 @@ def validation_passages(config: CorpusData) -> list[str]:
     return read_passages(path, config.encoding, config.column, tables=config.rules > 1)
 
 
-def load_corpus(config: CorpusData, more_files: Sequence[Path] = ()) -> Corpus:
+def load_corpus(
+    config: CorpusData, more_files: Sequence[Path] = (), known: Vocabulary = NO_CHARACTERS
+) -> Corpus:
     """The corpus from the cache, where it is filed by its content, formats and settings."""
     excluded = validation_passages(config) if config.rules > 1 else []
     files = [*corpus_files(str(config.path or "")), *more_files]
     # What else decides the reading. Version 1's fingerprint lacks it, but the cache needs it.
     reading = repr(([file_format(path, config.rules > 1) for path in files], excluded)).encode()
     fingerprint = _fingerprint(files, config, reading if config.rules > 1 else b"")
-    folder = cache_folder("corpora") / f"{fingerprint}-{zlib.crc32(reading):08x}"
+    variant = zlib.crc32(reading + code_points(known.characters).tobytes())
+    folder = cache_folder("corpora") / f"{fingerprint}-{variant:08x}"
     with filelock.FileLock(folder.with_suffix(".lock")):
         if folder.exists() and not _is_intact(folder):
             logger.warning("The cached corpus in %s is damaged; preparing it again", folder)
             shutil.rmtree(folder)
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                _prepare(files, config, set(excluded), Path(scratch))
+                _prepare(files, config, set(excluded), known, Path(scratch))
                 Path(scratch, "done").rename(folder)
     notes = json.loads((folder / "notes.json").read_bytes())
     bounds = bounds_of(np.load(folder / "lengths.npy"))
@@ -171,7 +180,9 @@ def _reread(spool: Path, wanted: np.ndarray, stage: str) -> Iterator[list[str]]:
             report_progress(stage, done, len(wanted))
 
 
-def _prepare(files: list[Path], config: CorpusData, excluded: set[str], scratch: Path) -> None:
+def _prepare(
+    files: list[Path], config: CorpusData, excluded: set[str], known: Vocabulary, scratch: Path
+) -> None:
     spool, folder = scratch / "passages.txt", scratch / "done"
     folder.mkdir()
     kept_by_file = _clean(files, config, excluded, spool)
@@ -180,7 +191,8 @@ def _prepare(files: list[Path], config: CorpusData, excluded: set[str], scratch:
     for passages in _reread(spool, kept, "Counting"):
         counts += np.bincount(code_points("".join(passages)), minlength=CODE_POINTS)
     limit = min(config.max_characters or _MOST_CHARACTERS, _MOST_CHARACTERS)
-    vocabulary = Vocabulary.from_counts(counts, config.min_count, limit)
+    own = Vocabulary.from_counts(counts, config.min_count, limit)
+    vocabulary = Vocabulary(known.extended(own).characters[:_MOST_CHARACTERS])
     if len(vocabulary.characters) < 2 or kept.sum() < 2:
         needs = f"two lines, and characters that occur {config.min_count} times"
         raise _too_small(config, f"it has {counts.sum()} characters, and needs at least {needs}")

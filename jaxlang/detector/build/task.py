@@ -5,6 +5,7 @@ import zlib
 from typing import Any
 
 from jaxlang.config import Config
+from jaxlang.data.vocabulary import NO_CHARACTERS, Vocabulary
 from jaxlang.data.words.datasets import WordSplits
 from jaxlang.detector.api import LanguageDetector
 from jaxlang.detector.build.datasets import network_words, tuning_words
@@ -17,9 +18,9 @@ from jaxlang.weights import ModelFile, quantised
 
 
 class DetectorTask(LanguageTask):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, known: Vocabulary = NO_CHARACTERS) -> None:
         self.tuning, self.stats = tuning_words(config.data), read_word_stats(config.data)
-        super().__init__(config)
+        super().__init__(config, known)
         self.fingerprint += f"-{zlib.crc32(self.tuning.as_bytes()):08x}"
 
     def load_splits(self) -> WordSplits:
