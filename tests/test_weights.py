@@ -6,6 +6,7 @@ from jaxlang import JaxlangError, weights
 from jaxlang.config import from_dict, load_config, to_dict
 from jaxlang.config.experiment import shipped_configs
 from jaxlang.data.vocabulary import Vocabulary
+from jaxlang.pretrained import SHIPPED
 from jaxlang.weights import ModelFile
 
 FILE = ModelFile(
@@ -29,6 +30,15 @@ def test_a_file_comes_back_whole(tmp_path):
         FILE.labels,
     )
     np.testing.assert_equal(loaded.weights, FILE.weights)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_zeroed_stretch_of_a_shipped_model_is_found(name, tmp_path):
+    content = bytearray(SHIPPED[name].read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 4096] = bytes(4096)
+    (tmp_path / "model.safetensors").write_bytes(content)
+    with pytest.raises(JaxlangError, match="fails its checksum"):
+        ModelFile.load(tmp_path)
 
 
 def test_files_that_cannot_be_read(tmp_path, monkeypatch):
