@@ -46,7 +46,7 @@ def _word_tables(result: dict[str, Any]) -> list[Table]:
         tested = [item for item in shown if item[1]["support"]]
         tested.sort(key=lambda item: (item[1]["f1"], -item[1]["support"]))
         shown = tested[:MOST_LABELS]
-        title = f"By label: the {len(shown)} with the lowest F1, of {len(tested):,}"
+        title = f"Lowest F1: {len(shown)} of {len(tested):,} labels"
     by_label = [
         [
             label,
