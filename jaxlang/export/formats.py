@@ -33,7 +33,7 @@ def _write_onnx(network: Network, description: dict[str, Any], path: Path) -> No
     # The converter swaps jax.numpy for its own versions while it traces, and some of those fail
     # on dynamic shapes. A program that is already traced needs only its rules for primitives.
     shapes = network.shapes()
-    program = jax.extend.core.jaxpr_as_fun(jax.make_jaxpr(network.plain)(*shapes))
+    program = jax.extend.core.jaxpr_as_fun(jax.make_jaxpr(network.portable)(*shapes))
     names = {"input_names": list(network.inputs), "output_names": [network.output]}
     graph = jax2onnx.to_onnx(program, shapes, model_name="jaxlang", **names)
     _drop_unused_constants(graph.graph)
@@ -63,7 +63,7 @@ def _is_onnx_export(path: Path) -> bool:
 
 def _write_stablehlo(network: Network, description: dict[str, Any], path: Path) -> None:
     with jax.default_matmul_precision("highest"):
-        export = jax.export.export(jax.jit(network.plain), platforms=["cpu", "cuda", "tpu"])
+        export = jax.export.export(jax.jit(network.portable), platforms=["cpu", "cuda", "tpu"])
         path.write_bytes(export(*network.shapes()).serialize())
     # JAX reads from the start of the file and a zip reader from its end, so one file serves both.
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:

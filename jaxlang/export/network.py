@@ -34,8 +34,8 @@ class Network:
     def _call(self, model: Any, tokens: Array, *blanks: Array) -> Array:
         return model(tokens, *blanks, self.left_only) if blanks else model(tokens)
 
-    def plain(self, *inputs: Array) -> Array:
-        """In textbook operations, which converters know and which take any shape."""
+    def portable(self, *inputs: Array) -> Array:
+        """In the reference implementations, which converters know and which take any shape."""
         with plain_forms():
             return self._call(self.model, *inputs)
 

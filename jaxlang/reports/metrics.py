@@ -63,10 +63,10 @@ def classification_report(
         "support": support,
     }
 
-    def confused(actual: int, guess: int) -> dict[str, Any]:
-        rows = np.flatnonzero((truth == actual) & (predicted == guess))
+    def confused(actual: int, taken: int) -> dict[str, Any]:
+        rows = np.flatnonzero((truth == actual) & (predicted == taken))
         examples = [words[row] for row in rows[:: -(-len(rows) // _EXAMPLES)].tolist()]
-        pair = {"label": labels[actual], "predicted": labels[guess]}
+        pair = {"label": labels[actual], "predicted": labels[taken]}
         return pair | {"count": len(rows), "examples": examples}
 
     lengths = np.clip(list(map(len, words)), 1, _LONG)

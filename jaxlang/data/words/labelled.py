@@ -16,7 +16,8 @@ logger = logging.getLogger(__name__)
 TEXT_COLUMNS = ("text", "word", "words", "token", "term", "name")
 LABEL_COLUMNS = ("label", "labels", "language", "lang", "class", "category")
 _NAME_THE_COLUMNS = (
-    "name the columns text and label in a header, or set data.text_column and data.label_column"
+    "a header must call two columns text and label, or what data.text_column and "
+    "data.label_column say"
 )
 _TOTAL = re.compile(
     r"((grand|sub)\W?)?(totals?|totale|totaal|sum|summe|gesamt\w*|count|итого|всего)\b.{0,12}"
@@ -176,6 +177,7 @@ class _Table:
         wanted, heading = (names[text], names[label]), _folded(names)
         titles = [cells for _, cells in self.cells[: max(index, 0)]]
         width, rows = len(names), []
+        advice = "" if header else f". With more columns, {_NAME_THE_COLUMNS}"
         for number, cells in self.cells[index + 1 :]:
             if not self._has_label(cells, label):
                 if _folded(cells) == heading:  # Joined files, whose columns may differ in order.
@@ -187,7 +189,7 @@ class _Table:
                     raise self._error(
                         number, cells, "may be a header or data; remove it, or move it to the top"
                     )
-            cells = check_width((number, cells), width, self.path, f", or {_NAME_THE_COLUMNS}")
+            cells = check_width((number, cells), width, self.path, advice)
             rows.append(Row(number, cells[text], cells[label]))
         if rows:
             self._check_ends(rows, label, has_header=header is not None)
