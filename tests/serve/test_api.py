@@ -101,7 +101,7 @@ def test_every_other_refusal_is_json_too(port):
 
 
 def test_a_fault_of_the_servers_own_is_not_shown(monkeypatch):
-    monkeypatch.setattr(LanguageDetector, "rank", lambda *_, **__: {}["secret"])
+    monkeypatch.setattr(LanguageDetector, "detect_and_rank", lambda *_, **__: {}["secret"])
     reply = create_app().test_client().post("/detect", json={"text": "a"})
     assert reply.status_code == 500
     assert "secret" not in reply.json["error"]
