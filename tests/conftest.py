@@ -1,11 +1,17 @@
 import random
 
 import jax
+import jaxtyping
 import pytest
 from hypothesis import settings
 
 from jaxlang.config import load_config
 
+# Every call into these modules checks the shapes in its annotations.
+jaxtyping.install_import_hook(
+    [f"jaxlang.{name}" for name in "ops layers models tasks training.step training.task".split()],
+    "beartype.beartype(conf=beartype.BeartypeConf(is_pep484_tower=True))",
+)
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 jax.config.update("jax_numpy_dtype_promotion", "strict")
@@ -86,3 +92,12 @@ def mixed_types():
 @pytest.fixture
 def without_curves(monkeypatch):
     monkeypatch.setattr("jaxlang.reports.plots.learning_curve", lambda *_: "")
+
+
+@pytest.fixture
+def users_compiler():
+    """Compiles with every optimisation on, as outside the tests."""
+    jax.config.update("jax_disable_most_optimizations", False)
+    jax.clear_caches()
+    yield
+    jax.config.update("jax_disable_most_optimizations", True)

@@ -49,12 +49,15 @@ class AttentionToOthers(nnx.Module):
         self.combine = linear(inner, width, rngs)
 
     def __call__(
-        self, x: States, sides: list[States], masks: list[Bool[Array, "batch time"]]
+        self,
+        x: States,
+        sides: list[Float[Array, "batch time side"]],
+        masks: list[Bool[Array, "batch time"]],
     ) -> States:
         memory = [project(side) for project, side in zip(self.memories, sides, strict=True)]
         keys, values = jnp.split(jnp.concatenate(memory, axis=1), 2, axis=-1)
-        places = jnp.arange(x.shape[1])
-        on_left = places[None] < places[:, None]
+        positions = jnp.arange(x.shape[1])
+        on_left = positions[None] < positions[:, None]
         visible = [m[:, None] & side for m, side in zip(masks, (on_left, on_left.T), strict=False)]
         found = attend(
             self.query(self.norm(x)), keys, values, jnp.concatenate(visible, -1), self.heads

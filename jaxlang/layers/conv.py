@@ -8,7 +8,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from jaxlang.config import CNNConfig
 from jaxlang.layers.basic import uniform
 from jaxlang.layers.embedding import Embedding
-from jaxlang.ops.convolution.api import ngram_convolution, strongest_ngrams
+from jaxlang.ops.convolution.api import convolve, convolve_and_max
 from jaxlang.ops.embedding import Lookup
 
 
@@ -21,10 +21,10 @@ class NgramConv(nnx.Module):
 
     def __call__(
         self, inputs: Lookup, mask: Bool[Array, "batch time"], max_pooled: bool = False
-    ) -> Float[Array, "batch *time features"]:
+    ) -> Float[Array, "batch ... features"]:
         """The bias and the ReLU keep the order of responses, so a maximum can come first."""
-        convolve = strongest_ngrams if max_pooled else ngram_convolution
-        responses = convolve(inputs, [kernel[...] for kernel in self.kernels], mask)
+        operation = convolve_and_max if max_pooled else convolve
+        responses = operation(inputs, [kernel[...] for kernel in self.kernels], mask)
         return jax.nn.relu(responses + self.bias[...])
 
 
@@ -41,7 +41,7 @@ class ConvEncoder(nnx.Module):
         mask: Bool[Array, "batch time"],
         key: PRNGKeyArray | None = None,
         max_pooled: bool = False,
-    ) -> Float[Array, "batch *time width"]:
+    ) -> Float[Array, "batch ... width"]:
         *lower, top = self.layers
         x = self.embedding(tokens)
         for layer in lower:

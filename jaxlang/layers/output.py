@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxlang.data.vocabulary import SPECIAL_TOKENS, zipf_weights
 from jaxlang.layers.basic import linear, uniform
-from jaxlang.ops.cross_entropy import linear_cross_entropy
+from jaxlang.ops.cross_entropy.api import linear_cross_entropy
 from jaxlang.ops.softmax import EXCLUDED
 
 Table = Float[Array, "tokens embedding"]
@@ -64,7 +64,7 @@ class CharacterSoftmax(nnx.Module):
     ) -> Float[Array, "... tokens"]:
         """Log-probabilities, indexed by token."""
         x, kernel = self._operands(features, table)
-        # One product, cut up afterwards: cutting up the kernel would copy it on every call.
+        # One matmul, cut up afterwards: cutting up the kernel would copy it on every call.
         columns = x.reshape(-1, x.shape[-1]).T
         clusters = None if self.cluster_kernel is None else self.cluster_kernel[...] @ columns
         head, *tails = (

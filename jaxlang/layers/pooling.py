@@ -1,4 +1,4 @@
-"""From a vector a position to one vector. A row with no real position pools to zero."""
+"""From a vector a position to one vector. A row with no unmasked position pools to zero."""
 
 import jax.numpy as jnp
 from flax import nnx
@@ -32,7 +32,7 @@ def mean_pool(x: Sequence, mask: Mask) -> Pooled:
 
 
 def last_pool(x: Sequence, mask: Mask, reverse: bool = False) -> Pooled:
-    """The last real position; for a sequence that was read in `reverse`, the first."""
+    """The last unmasked position; for a sequence that was read in `reverse`, the first."""
     seen = mask.cumsum(1, dtype=jnp.int32)
     chosen = mask & (seen == (1 if reverse else seen[:, -1:]))
     return jnp.where(chosen[..., None], x, 0).sum(1)

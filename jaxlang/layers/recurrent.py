@@ -9,6 +9,7 @@ from jaxlang.config import RecurrentConfig
 from jaxlang.layers.basic import rematerialised, uniform
 from jaxlang.layers.embedding import Embedding
 from jaxlang.ops.embedding import Lookup
+from jaxlang.ops.projection.api import project
 from jaxlang.ops.random import dropout, split
 from jaxlang.ops.recurrence.api import recurrence
 from jaxlang.ops.recurrence.cells import CELLS
@@ -28,9 +29,9 @@ class RecurrentLayer(nnx.Module):
         self.state_bias = nnx.Param(jnp.zeros(gates))
 
     def __call__(self, inputs: Lookup, mask: Bool[Array, "batch time"]) -> States:
-        drive = inputs.project(self.input_kernel[...], self.input_bias[...], mask)
+        x_proj = project(inputs, self.input_kernel[...], self.input_bias[...], mask)
         kernel, bias = self.state_kernel[...], self.state_bias[...]
-        return recurrence(CELLS[self.cell], drive, kernel, bias, mask, reverse=self.reverse)
+        return recurrence(CELLS[self.cell], x_proj, kernel, bias, mask, reverse=self.reverse)
 
 
 class RecurrentStack(nnx.Module):
@@ -92,12 +93,12 @@ class RecurrentEncoder(nnx.Module):
 
         With `until`, each direction stops short of that position, and gives zeros from there on.
         """
-        places, found = jnp.arange(mask.shape[1])[None], []
+        positions, found = jnp.arange(mask.shape[1])[None], []
         inputs, keys = self.embedding(tokens), split(key, len(self.stacks))
         for stack, reverse, stack_key in zip(self.stacks, self.reversed, keys, strict=True):
             read = mask
             if until is not None:
-                read &= places > until[:, None] if reverse else places < until[:, None]
+                read &= positions > until[:, None] if reverse else positions < until[:, None]
             found.append(stack(inputs, read, stack_key))
         return found
 

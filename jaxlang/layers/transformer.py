@@ -57,7 +57,7 @@ class TransformerEncoder(nnx.Module):
             self._aim_heads_at_neighbours(self.positions, config.heads)
 
     def _aim_heads_at_neighbours(self, positions: Embedding, heads: int) -> None:
-        """Start each head looking one or two places away, so that n-grams are there to learn from.
+        """Start each head looking one or two positions away, so that it sees n-grams.
 
         From a random start, attention spends thousands of steps finding its neighbours. Each
         position gets a channel of its own, on which a head's query meets the neighbour's key.

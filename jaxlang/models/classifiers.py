@@ -1,7 +1,5 @@
 """Word classifiers: an encoder, pooling over positions, and a linear head."""
 
-from functools import partial
-
 from flax import nnx
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
@@ -12,14 +10,26 @@ from jaxlang.layers.conv import ConvEncoder
 from jaxlang.layers.pooling import Mask, Pooled, Pooling, last_pool
 from jaxlang.layers.recurrent import RecurrentEncoder
 from jaxlang.layers.transformer import TransformerEncoder
-from jaxlang.ops.by_length import map_by_length
+from jaxlang.models.base import Model
 from jaxlang.ops.random import dropout, split
 
 Tokens = Int[Array, "batch time"]
 
 
-class Classifier(nnx.Module):
-    skips_padding = False  # Whether `pooled` spends nothing on padding, with no help.
+class Classifier(Model):
+    """The base of the word models: an encoder, pooling over positions, and a linear head.
+
+    Args:
+        encoder: Gives a vector of `encoder.width` for each position.
+        classes: The number of labels.
+        pooling: "max", "mean", "last" or "attention".
+        dropout: The rate on the pooled vector.
+        rngs: The source of the initial weights.
+        normalise: Whether BatchNorm follows the pooling.
+        hidden: The width of a ReLU layer before the head, or 0 for none.
+    """
+
+    skips_padding = False  # Whether the encoder's operations already spend nothing on padding.
 
     def __init__(
         self,
@@ -31,6 +41,7 @@ class Classifier(nnx.Module):
         normalise: bool = False,
         hidden: int = 0,
     ) -> None:
+        super().__init__()
         self.encoder = encoder
         self.pooling = Pooling(pooling, encoder.width)
         self.norm = batch_norm(encoder.width, rngs) if normalise else None
@@ -44,13 +55,18 @@ class Classifier(nnx.Module):
     def __call__(
         self, tokens: Tokens, key: PRNGKeyArray | None = None
     ) -> Float[Array, "batch classes"]:
-        """Logits. A `key` turns on dropout, and makes BatchNorm use and record batch statistics."""
-        mask = tokens != PAD
+        """Classify a batch of words.
+
+        Args:
+            tokens: Token ids, padded with 0.
+            key: Turns on dropout, and makes BatchNorm use and record batch statistics.
+
+        Returns:
+            The logits.
+        """
+        mask, key = tokens != PAD, self.dropout_key(key)
         encoder_key, head_key = split(key, 2)
-        if key is None:  # Dropout depends on a row's place, so only prediction may regroup rows.
-            x = map_by_length(partial(self.pooled, key=None), tokens, mask, not self.skips_padding)
-        else:
-            x = self.pooled(tokens, mask, encoder_key)
+        x = self.pooled(tokens, mask, encoder_key)
         if self.norm is not None:
             words = mask.any(1, keepdims=True)
             x = self.norm(x, use_running_average=key is None, mask=words).astype(x.dtype)
@@ -60,6 +76,12 @@ class Classifier(nnx.Module):
 
 class CharCNN(Classifier):
     """Filters over character n-grams.
+
+    Args:
+        vocabulary_size: The number of token ids, special ones included.
+        classes: The number of labels.
+        config: The architecture. The default is the reference CNN.
+        rngs: The source of the initial weights.
 
     >>> import jax.numpy as jnp
     >>> CharCNN(100, 20, rngs=nnx.Rngs(0))(jnp.array([[2, 7, 9, 3, 0]])).shape
@@ -86,7 +108,14 @@ class CharCNN(Classifier):
 
 
 class GRUClassifier(Classifier):
-    """A GRU, or an LSTM, that reads the word in one direction or both."""
+    """A GRU, or an LSTM, that reads the word in one direction or both.
+
+    Args:
+        vocabulary_size: The number of token ids, special ones included.
+        classes: The number of labels.
+        config: The architecture. The default is the reference GRU.
+        rngs: The source of the initial weights.
+    """
 
     encoder: RecurrentEncoder
     skips_padding = True
@@ -113,7 +142,15 @@ class GRUClassifier(Classifier):
 
 
 class TransformerClassifier(Classifier):
-    """Self-attention over the characters. `length` counts a word's two marks."""
+    """Self-attention over the characters.
+
+    Args:
+        vocabulary_size: The number of token ids, special ones included.
+        classes: The number of labels.
+        config: The architecture. The default is the reference Transformer.
+        length: The positions that have an embedding: a word's characters, START and END.
+        rngs: The source of the initial weights.
+    """
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ from jaxlang.layers.output import CharacterSoftmax
 from jaxlang.layers.pooling import at_position
 from jaxlang.layers.recurrent import RecurrentEncoder
 from jaxlang.layers.transformer import TransformerEncoder
+from jaxlang.models.base import Model
 from jaxlang.ops.random import dropout, split
 
 Tokens = Int[Array, "batch time"]
@@ -35,8 +36,10 @@ def _hide(tokens: Tokens, blanks: Blanks | None, sees_right: Flags) -> tuple[Tok
     return hidden, (hidden != PAD) & (sees_right[:, None] | (offsets <= 0))
 
 
-class Cloze(nnx.Module):
-    """`blanks` holds a position for each row. The token at that position is never read.
+class Cloze(Model):
+    """The base of the models that predict a character from the text around it.
+
+    `blanks` holds a position for each row. The token at that position is never read.
 
     An `every_position` model also takes several positions a row, or None for them all, and
     predicts each from all the other tokens.
@@ -55,15 +58,27 @@ class Cloze(nnx.Module):
     def __call__(
         self, tokens: Tokens, blanks: Blanks | None = None, left_only: bool = False
     ) -> Float[Array, "batch *each tokens"]:
-        """Log-probabilities of the character at each blank."""
+        """Predict the character at each blank.
+
+        Args:
+            tokens: Windows of token ids, padded with 0.
+            blanks: The positions to predict.
+            left_only: Whether to read only the text before each blank.
+
+        Returns:
+            Log-probabilities, indexed by token id.
+        """
         return self.softmax(self.features(tokens, blanks, left_only), left_only)
 
     def features(self, tokens: Tokens, blanks: Blanks | None, left_only: bool) -> Array:
-        context = self.context(tokens, blanks, jnp.full(tokens.shape[:1], not left_only), None)
+        """The input of `softmax` at each blank."""
+        sees_right = jnp.full(tokens.shape[:1], not left_only)
+        context = self.context(tokens, blanks, sees_right, self.dropout_key(None))
         has_own_head = left_only and self.left_output is not None
         return context.left if has_own_head and context.left is not None else context.features
 
     def softmax(self, features: Array, left_only: bool) -> Float[Array, "... tokens"]:
+        """Log-probabilities from `features`, indexed by token id."""
         head = self.left_output if left_only and self.left_output is not None else self.output
         return head(features, self.encoder.embedding.table[...])
 
@@ -73,10 +88,21 @@ class Cloze(nnx.Module):
         blanks: Blanks | None,
         targets: Int[Array, "batch *each"],
         sees_right: Flags,
-        key: PRNGKeyArray | None,
+        key: PRNGKeyArray | None = None,
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
-        """Mean cross-entropy and accuracy over the targets that are characters."""
-        features, left = self.context(tokens, blanks, sees_right, key)
+        """The training loss.
+
+        Args:
+            tokens: Windows of token ids, padded with 0.
+            blanks: The positions to predict.
+            targets: The token id at each blank.
+            sees_right: For each row, whether the text after a blank is read.
+            key: Turns on dropout.
+
+        Returns:
+            The mean cross-entropy and the accuracy, over the targets that are characters.
+        """
+        features, left = self.context(tokens, blanks, sees_right, self.dropout_key(key))
         table, targets = self.encoder.embedding.table[...], targets.ravel()
         loss, hits = self.output.loss(features.reshape(len(targets), -1), table, targets)
         if self.left_output is not None and left is not None:
@@ -87,6 +113,11 @@ class Cloze(nnx.Module):
 
 class BiGRUCloze(Cloze):
     """A recurrent cloze model: a GRU or an LSTM, reading both ways or left to right.
+
+    Args:
+        vocabulary_size: The number of token ids, special ones included.
+        config: The architecture and the objective. The default is the reference BiGRU.
+        rngs: The source of the initial weights.
 
     >>> config = RecurrentClozeConfig(embedding=8, width=8)
     >>> model = BiGRUCloze(50, config, rngs=nnx.Rngs(0))
@@ -101,6 +132,7 @@ class BiGRUCloze(Cloze):
     ) -> None:
         config = config or RecurrentClozeConfig()
         config.check()
+        super().__init__()
         self.every_position, self.dropout = config.objective == "every_position", config.dropout
         self.encoder = RecurrentEncoder(vocabulary_size, config, rngs)
         width, sides = self.encoder.width, len(self.encoder.reversed)
@@ -157,7 +189,14 @@ class BiGRUCloze(Cloze):
 
 
 class TransformerCloze(Cloze):
-    """Self-attention mixes the two sides, so this model can only fill a masked blank."""
+    """Self-attention mixes the two sides, so this model can only fill a masked blank.
+
+    Args:
+        vocabulary_size: The number of token ids, special ones included.
+        config: The architecture.
+        length: The positions in a window.
+        rngs: The source of the initial weights.
+    """
 
     def __init__(
         self,
@@ -169,6 +208,7 @@ class TransformerCloze(Cloze):
     ) -> None:
         config = config or TransformerClozeConfig()
         config.check()
+        super().__init__()
         self.encoder = TransformerEncoder(vocabulary_size, length, config, rngs)
         self.pool = BlankAttention(config.width) if config.pooling == "attention" else None
         table = vocabulary_size, config.width

@@ -9,11 +9,13 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from jaxlang.ops.by_length import map_buckets
 from jaxlang.ops.compiler import tuned_jit
 
 
 def classify(model: Any, tokens: Int[Array, "batch time"]) -> Float[Array, "batch classes"]:
-    return model(tokens)
+    """A classifier's logits, with no time spent on padding."""
+    return model(tokens) if model.skips_padding else map_buckets(model, tokens)
 
 
 @cache

@@ -43,7 +43,7 @@ def _name(path: tuple[Any, ...]) -> str:
     return ".".join(map(str, path))
 
 
-def named_weights(model: nnx.Module, kind: type[nnx.Variable] = nnx.Variable) -> dict[str, Any]:
+def named_weights(model: nnx.Module, kind: Any = (nnx.Param, nnx.BatchStat)) -> dict[str, Any]:
     """The model's arrays of one kind, by dotted path."""
     leaves = nnx.to_flat_state(nnx.state(model, kind))
     return {_name(path): leaf.get_value() for path, leaf in leaves}

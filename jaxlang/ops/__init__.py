@@ -1,4 +1,9 @@
-"""Pure array functions. Each picks the fastest form for the device, beside its plain definition."""
+"""Pure array functions.
+
+Each operation states its formula and its reference implementation in one file, and chooses there
+among faster implementations that give the same values. Those have a file each: `cpu`, `xla` for
+any accelerator, and `hopper` for Pallas kernels.
+"""
 
 from jaxlang.ops.dispatch import hopper_kernels, plain_forms
 

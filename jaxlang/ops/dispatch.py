@@ -1,4 +1,4 @@
-"""Which form of an operation to trace: the plain definition, or the fastest for the device."""
+"""Which implementation of an operation to trace."""
 
 from contextlib import AbstractContextManager
 from typing import Literal
@@ -6,31 +6,40 @@ from typing import Literal
 import jax
 import jax.numpy as jnp
 
-# A JAX context is part of jit's cache key, so a function traced in one form is traced again
-# in the other.
-_plain = jax.make_user_context(default_value=False)
-_kernels = jax.make_user_context(default_value=False)
+# A JAX context is part of jit's cache key, so a function is traced again when one changes.
+_reference = jax.make_user_context(default_value=False)
+_kernels = jax.make_user_context(default_value=True)
 
 
 def plain_forms(enabled: bool = True) -> AbstractContextManager[None]:
-    """Trace each operation as its textbook definition.
+    """Trace each operation as its reference implementation.
 
-    The plain forms are what the fast ones are tested against. They also support forward-mode
-    and higher derivatives, which the hand-written gradients of the fast forms do not.
+    The faster implementations are tested against the references. They have hand-written
+    gradients, so forward-mode and higher derivatives need the references.
+
+    Args:
+        enabled: False restores the faster implementations.
+
+    Returns:
+        A context manager.
     """
-    return _plain(enabled)
+    return _reference(enabled)
 
 
 def hopper_kernels(enabled: bool = True) -> AbstractContextManager[None]:
-    """Trace Pallas kernels where they apply: on one Hopper GPU, in bfloat16.
+    """Turn the Pallas kernels on or off. They are on by default, on one Hopper GPU in bfloat16.
 
-    They are off by default, since they have matched the plain forms only in Pallas' interpreter.
+    Args:
+        enabled: False leaves every operation to XLA.
+
+    Returns:
+        A context manager.
     """
     return _kernels(enabled)
 
 
 def on_gpu() -> bool:
-    """Several CPU devices also get the accelerator form, but not the choices made for launches."""
+    """Whether kernel launches cost time."""
     return jax.default_backend() == "gpu"
 
 
@@ -40,14 +49,12 @@ def on_one_hopper() -> bool:
     return not others and getattr(first, "compute_capability", "") == "9.0"
 
 
-def kernels_apply(*operands: jax.Array) -> bool:
-    wanted = _kernels.value and not _plain.value
-    return wanted and all(x.dtype == jnp.bfloat16 for x in operands) and on_one_hopper()
-
-
-def current_form() -> Literal["plain", "cpu", "accelerator"]:
-    """The form to trace now. Every form gives the same values on every device."""
-    if _plain.value:
-        return "plain"
-    # The CPU forms regroup a batch's rows, which would undo its division among devices.
-    return "cpu" if jax.default_backend() == "cpu" and jax.device_count() == 1 else "accelerator"
+def implementation(*kernel_operands: jax.Array) -> Literal["reference", "cpu", "xla", "hopper"]:
+    """The implementation to trace now. An operation that has a kernel passes its operands."""
+    if _reference.value:
+        return "reference"
+    half = {x.dtype for x in kernel_operands} == {jnp.dtype(jnp.bfloat16)}
+    if half and _kernels.value and on_one_hopper():
+        return "hopper"
+    # The CPU implementations regroup a batch's rows, which would undo its division among devices.
+    return "cpu" if jax.default_backend() == "cpu" and jax.device_count() == 1 else "xla"

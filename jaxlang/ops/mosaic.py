@@ -28,6 +28,31 @@ def load(source: Any) -> Any:
     return plgpu.load(source, optimized=False)
 
 
+def store(target: Any, value: Any) -> None:
+    """From registers to memory."""
+    # From JAX 0.12, a plain store to global memory must fill whole cache lines.
+    if hasattr(plgpu, "store") and target.memory_space != plgpu.SMEM:
+        plgpu.store(target, value, optimized=False)
+    else:
+        target[...] = value
+
+
+def load_transposed(source: Any) -> Any:
+    """`source.T` from global memory. It may still be on its way until `as_operand` is called."""
+    return plgpu.layout_cast(load(source.transpose((1, 0))), plgpu.Layout.WGMMA_TRANSPOSED)
+
+
+def as_operand(tile: Any) -> Any:
+    """In float32, laid out across the registers as a matmul's result is."""
+    return plgpu.layout_cast(tile, plgpu.Layout.WGMMA).astype(jnp.float32)
+
+
+def store_transposed(target: Any, tile: Any) -> None:
+    """`target[...] = tile.T`"""
+    tile = plgpu.layout_cast(tile.astype(target.dtype), plgpu.Layout.WGMMA)
+    store(target.transpose((1, 0)), plgpu.layout_cast(tile, plgpu.Layout.WGMMA_TRANSPOSED))
+
+
 def pull_back(function: Callable[..., Any], primals: Sequence[Any], cotangents: Any) -> Any:
     """`jax.vjp`, with plain additions for the `add_any` that Mosaic GPU cannot compile."""
     traced, shapes = jax.make_jaxpr(

@@ -49,14 +49,14 @@ def survives(seeds: UInt32[Array, "..."], columns: Array, rate: float) -> Bool[A
     return _absorb(seeds, columns) >= np.uint32(rate * 2**32)
 
 
-def kept(seeds: UInt32[Array, "*rows"], width: int, rate: float) -> Bool[Array, "*rows width"]:
+def keep_mask(seeds: UInt32[Array, "*rows"], width: int, rate: float) -> Bool[Array, "*rows width"]:
     """Which of each row's `width` elements survive."""
     return survives(seeds[..., None], jnp.arange(width), rate)
 
 
 def chance(key: PRNGKeyArray, rate: float, shape: tuple[int, ...]) -> Bool[Array, "..."]:
     """True with probability `rate`."""
-    return ~kept(row_seeds(key, shape[:-1]), shape[-1], rate)
+    return ~keep_mask(row_seeds(key, shape[:-1]), shape[-1], rate)
 
 
 def dropout(x: Float[Array, "..."], rate: float, key: PRNGKeyArray | None) -> Float[Array, "..."]:

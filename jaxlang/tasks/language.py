@@ -56,7 +56,7 @@ def _vocabulary(texts: list[str], min_count: int) -> Vocabulary:
 
 
 def _losses_and_hits(model: Any, tokens: Array, labels: Array) -> tuple[Array, Array]:
-    logits = model(tokens).astype(jnp.float32)
+    logits = classify(model, tokens).astype(jnp.float32)
     losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels)
     return losses, logits.argmax(1) == labels
 

@@ -8,7 +8,7 @@ import optax
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array
 
-from jaxlang.ops.dispatch import current_form
+from jaxlang.ops.dispatch import implementation
 
 # A larger model is less bound by launches, and the flat copies would raise its peak memory.
 _MOST_WEIGHTS = 1 << 22
@@ -21,7 +21,7 @@ def flattening(parameters: dict[str, Array]) -> tuple[Convert, Convert]:
 
     The other turns those back. Where it would gain nothing, both leave the tree as it is.
     """
-    if current_form() != "accelerator" or optax.tree.size(parameters) > _MOST_WEIGHTS:
+    if implementation() != "xla" or optax.tree.size(parameters) > _MOST_WEIGHTS:
         return (lambda tree: tree,) * 2
     unravel = ravel_pytree(parameters)[1]
 

@@ -91,12 +91,13 @@ class Stepper:
         self, state: TrainState, device_data: Any, drawn: Array
     ) -> tuple[TrainState, StepMetrics]:
         flatten, restore = flattening(state.parameters)
-        state, metrics = lax.scan(
-            lambda state, batch: self.step(state, device_data, batch, restore),
-            flatten(state),
-            drawn,
-        )
-        return restore(state), metrics
+
+        def body(state: TrainState, batch: Array) -> tuple[TrainState, Array]:
+            state, metrics = self.step(state, device_data, batch, restore)
+            return state, jnp.stack(metrics)  # One write for all, and so one kernel launch.
+
+        state, metrics = lax.scan(body, flatten(state), drawn)
+        return restore(state), StepMetrics(*metrics.T)
 
     def step(
         self, state: TrainState, device_data: Any, batch: Array, named: Convert = dict

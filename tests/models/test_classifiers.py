@@ -1,3 +1,6 @@
+import re
+
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -6,6 +9,7 @@ import pytest
 from flax import nnx
 
 from jaxlang.config import CNNConfig, RecurrentConfig, TransformerConfig
+from jaxlang.models.inference import classify, compile_predictor
 from jaxlang.models.saved import named_weights
 from tests.helpers import assert_close, random_model, random_words
 
@@ -59,9 +63,15 @@ def test_a_one_letter_word_gets_the_same_logits_alone_and_in_a_batch(config):
 @pytest.mark.parametrize(
     "kind", [RecurrentConfig(**RNN, depth=2), TransformerConfig(**TRANSFORMER)]
 )
-def test_rematerialisation_changes_no_gradient(kind):
-    expected = train(random_model(kind), TOKENS)
+def test_rematerialisation_saves_memory_and_changes_no_gradient(kind):
+    def saved_values():
+        model, tokens = random_model(kind), jnp.tile(TOKENS, (20, 1))
+        backward = jax.eval_shape(lambda: jax.vjp(lambda model: model(tokens), model)[1])
+        return sum(leaf.size for leaf in jax.tree.leaves(backward))
+
+    expected, saved = train(random_model(kind), TOKENS), saved_values()
     kind.remat = True
+    assert saved_values() < 0.6 * saved
     assert_close(train(random_model(kind), TOKENS), expected)
 
 
@@ -69,7 +79,10 @@ def test_rematerialisation_changes_no_gradient(kind):
 def test_half_precision_stays_half_and_close(config, mixed_types):
     model = random_model(config)
     half = predict(optax.tree.cast(model, jnp.bfloat16), TOKENS)
-    assert half.dtype == jnp.bfloat16
+    chex.assert_type(half, jnp.bfloat16)
+    program = predict.lower(optax.tree.cast(model, jnp.bfloat16), TOKENS).as_text()
+    matmuls = re.findall(r"dot_general.* -> tensor<.*x(\w+)>", program)
+    assert set(matmuls) == {"bf16"}
     assert_close(half.astype(jnp.float32), predict(model, TOKENS), 0.1)
 
 
@@ -88,9 +101,14 @@ def test_last_pooling_lets_a_backward_reader_see_the_whole_word():
     assert not np.allclose(logits[0], logits[1], atol=1e-4)
 
 
-@pytest.mark.parametrize("config", [CONFIGS[1], TransformerConfig(depth=1, feed_forward=12)])
-def test_a_word_in_a_padded_batch_gets_the_same_bits_whatever_its_company(config):
+@pytest.mark.parametrize(
+    "config",
+    [CNNConfig(), CONFIGS[1], RecurrentConfig(), TransformerConfig(depth=1, feed_forward=64)],
+)
+def test_prediction_is_batch_invariant(config, users_compiler):
     rng, model = np.random.default_rng(0), random_model(config)
     words = rng.integers(4, 12, (256, 22)) * (np.arange(22) < rng.integers(3, 23, (256, 1)))
-    alone = [predict(model, np.pad(word[None], ((0, 255), (0, 0))))[0] for word in words[:64]]
-    np.testing.assert_array_equal(alone, predict(model, words)[:64])
+    run = compile_predictor(classify, model)
+    alone = [run(np.pad(word[None], ((0, 255), (0, 0))))[0] for word in words[:64]]
+    chex.assert_trees_all_equal(np.stack(alone), np.asarray(run(words))[:64])
+    assert_close(run(words), predict(model, words), 1e-3)

@@ -5,43 +5,28 @@ import os
 import jax
 import jax.numpy as jnp
 import pytest
-from jax._src.pallas.mosaic_gpu.interpret import params as interpreter
-from jax._src.state.types import TransformedRef
-from jax.experimental import pallas as pl
 from jax.experimental.pallas import mosaic_gpu as plgpu
 
-from benchmarks import kernels
-from benchmarks.kernels import feed_forward_case, recurrence_case
+from benchmarks.gpu import kernels
+from benchmarks.gpu.kernels import feed_forward_case, recurrence_case
 from jaxlang.ops import dispatch, hopper_kernels, plain_forms
 
 clusters = pytest.mark.skipif(
-    jax.__version_info__ < (0, 11) or int(os.environ.get("PJRT_NPROC", 0)) < 12,
-    reason="interpreting a cluster needs JAX 0.11, and a thread a block (PJRT_NPROC=12)",
+    int(os.environ.get("PJRT_NPROC", 0)) < 12,
+    reason="interpreting a cluster needs a thread a block (PJRT_NPROC=12)",
 )
 
 
 @pytest.fixture(autouse=True)
 def hopper(monkeypatch):
     monkeypatch.setattr(dispatch, "on_one_hopper", lambda: True)
+    with hopper_kernels():
+        yield
 
 
 @pytest.fixture
-def interpreted(monkeypatch):
-    """The interpreter multiplies only what lies untransposed in shared memory."""
-    wgmma = plgpu.wgmma
-
-    def staged(total, *operands):
-        def multiply(*slots):
-            for slot, operand in zip(slots, operands, strict=True):
-                slot[...] = operand[...]
-            wgmma(total, *slots)
-
-        pl.run_scoped(multiply, *(plgpu.SMEM(x.shape, x.dtype) for x in operands))
-
-    monkeypatch.setattr(plgpu, "wgmma", staged)
-    monkeypatch.setattr(TransformedRef, "transpose", lambda ref, order: ref[...].transpose(order))
-    monkeypatch.setattr(plgpu, "load", lambda ref, *_, **__: ref[...])
-    with interpreter.force_gpu_interpret_mode(interpreter.InterpretGPUParams()):
+def interpreted():
+    with plgpu.force_gpu_interpret_mode(plgpu.InterpretGPUParams()):
         yield
 
 
@@ -61,9 +46,11 @@ def kernel_count(case, inputs=None):
         (feed_forward_case, (0.0, 1, 3, 5, 11)),
     ],
 )
-def test_a_kernel_gives_the_plain_values_and_gradients(interpreted, monkeypatch, make, sizes):
+def test_a_kernel_gives_the_reference_values_and_gradients(interpreted, monkeypatch, make, sizes):
     monkeypatch.setattr("jaxlang.ops.feed_forward.hopper_pairs._MOST_SHARES", 2)
-    assert kernels.worst_error(make(*sizes)) < kernels.TOLERANCE / 2
+    case = make(*sizes)
+    found = jax.device_get(jax.jit(case.value_and_gradients)(case.inputs))
+    assert max(kernels.errors(case, found)) < kernels.TOLERANCE / 2
 
 
 @pytest.mark.parametrize(
@@ -77,26 +64,26 @@ def test_a_kernel_gives_the_plain_values_and_gradients(interpreted, monkeypatch,
     ],
 )
 def test_sizes_that_fit_lower_to_kernels_and_others_to_xla(make, sizes, count):
-    with hopper_kernels():
-        assert kernel_count(make(*sizes)) == count
+    assert kernel_count(make(*sizes)) == count
 
 
-def test_kernels_need_asking_for_bfloat16_and_the_chip(monkeypatch):
+def test_kernels_need_bfloat16_and_the_chip_and_can_be_turned_off(monkeypatch):
     case = recurrence_case("gru", False, 3, 2, 8)
-    assert kernel_count(case) == 0
-    with hopper_kernels():
-        assert kernel_count(case, [x.astype(jnp.float32) for x in case.inputs]) == 0
-        with plain_forms():
+    assert kernel_count(case, [x.astype(jnp.float32) for x in case.inputs]) == 0
+    for off in hopper_kernels(False), plain_forms():
+        with off:
             assert kernel_count(case) == 0
-        monkeypatch.undo()
-        assert kernel_count(case) == 0
+    monkeypatch.undo()
+    assert kernel_count(case) == 0
 
 
-def test_the_benchmark_fails_a_kernel_that_is_off(capsys):
-    def drifting(x):
-        return x * (1.1 if dispatch.kernels_apply(x) else 1)
+def test_the_benchmark_fails_a_kernel_that_is_off():
+    def case(error):
+        def function(x):
+            return x * (1 + error * (dispatch.implementation(x) == "hopper"))
 
-    inputs = [jnp.ones(3, jnp.bfloat16)]
-    assert kernels.compare([kernels.Case("same", jnp.square, inputs)], seconds=0.01)
-    assert not kernels.compare([kernels.Case("off", drifting, inputs)], seconds=0.01)
-    assert "| off | 0.1" in capsys.readouterr().out
+        return kernels.Case(function, [jnp.ones(3, jnp.bfloat16)])
+
+    assert kernels.check(case, (0,), seconds=0.01)()["worst error"] < 0.01
+    with pytest.raises(ValueError, match=r"off by \[0\.1"):
+        kernels.check(case, (0.1,), seconds=0.01)

@@ -1,4 +1,4 @@
-"""The feed-forward block on real tokens only, with no hidden activation in global memory."""
+"""The feed-forward block on unmasked tokens only, with no hidden activation in global memory."""
 
 from functools import partial
 from typing import Any
@@ -13,17 +13,17 @@ from jaxlang.ops.random import survives
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
-def hopper_feed_forward(
+def feed_forward(
     rate: float,
     expand: Float[Array, "width hidden"],
     bias: Float[Array, " hidden"],
     contract: Float[Array, "hidden width"],
     x: Float[Array, "rows width"],
     seeds: UInt32[Array, " rows"] | None,
-    real: Bool[Array, " rows"],
+    mask: Bool[Array, " rows"],
 ) -> Float[Array, "rows width"]:
-    """`x @ expand + bias` where it is positive and not dropped, times `contract`, on real rows."""
-    return _forward(rate, expand, bias, contract, x, seeds, real)[0]
+    """`x @ expand + bias` where it is positive and not dropped, times `contract`."""
+    return _forward(rate, expand, bias, contract, x, seeds, mask)[0]
 
 
 def _whole_tiles(array: Array) -> Array:
@@ -34,9 +34,9 @@ def _packed(rows: Array, order: Array) -> Array:
     return _whole_tiles(rows.at[order].get(mode="fill", fill_value=0))
 
 
-def _unpacked(packed: Array, real: Array, like: Array) -> Array:
-    rows = packed[real.cumsum(dtype=jnp.int32) - 1, : like.shape[1]]
-    return jnp.where(real[:, None], rows, 0).astype(like.dtype)
+def _unpacked(packed: Array, mask: Array, like: Array) -> Array:
+    rows = packed[mask.cumsum(dtype=jnp.int32) - 1, : like.shape[1]]
+    return jnp.where(mask[:, None], rows, 0).astype(like.dtype)
 
 
 def _gated(
@@ -44,30 +44,30 @@ def _gated(
 ) -> Tiles:
     """The hidden activations, after their gradient if that is among the scores."""
     hidden = scores[0] + bias
-    alive = hidden > 0
+    active = hidden > 0
     if seed is not None and unit is not None:
-        alive &= survives(seed, unit, rate)
-    return [jnp.where(alive, tile, 0) for tile in (*scores[1:], hidden)]
+        active &= survives(seed, unit, rate)
+    return [jnp.where(active, tile, 0) for tile in (*scores[1:], hidden)]
 
 
 def _forward(
-    rate: float, expand: Array, bias: Array, contract: Array, x: Array, seeds: Any, real: Array
+    rate: float, expand: Array, bias: Array, contract: Array, x: Array, seeds: Any, mask: Array
 ) -> tuple[Array, Any]:
-    order = jnp.flatnonzero(real, size=len(real), fill_value=len(real))
+    order = jnp.flatnonzero(mask, size=len(mask), fill_value=len(mask))
     shift = _whole_tiles(bias.astype(jnp.float32))
     units = Side(
         [_whole_tiles(expand.T), _whole_tiles(contract)], {"bias": shift}, jnp.int32(len(bias))
     )
-    tokens = Side([_packed(x, order)], {}, real.sum(dtype=jnp.int32))
+    tokens = Side([_packed(x, order)], {}, mask.sum(dtype=jnp.int32))
     if seeds is not None:
         units.vectors["unit"] = jnp.arange(len(shift), dtype=jnp.uint32)
         tokens.vectors["seed"] = _packed(seeds, order)
     (outputs,) = sum_over_pairs(partial(_gated, rate), tokens, units, onto=[1])
-    return _unpacked(outputs, real, x), (tokens, units, order, real, bias)
+    return _unpacked(outputs, mask, x), (tokens, units, order, mask, bias)
 
 
 def _backward(rate: float, saved: Any, d_outputs: Array) -> tuple[Array | None, ...]:
-    tokens, units, order, real, bias = saved
+    tokens, units, order, mask, bias = saved
     tokens = tokens._replace(matrices=[*tokens.matrices, _packed(d_outputs, order)])
     gated = partial(_gated, rate)
     (d_x,) = sum_over_pairs(lambda *a, **k: gated(*a, **k)[:1], tokens, units, onto=[0])
@@ -76,8 +76,8 @@ def _backward(rate: float, saved: Any, d_outputs: Array) -> tuple[Array | None, 
         for total in sum_over_pairs(gated, units, tokens, onto=[0, 1], row_sums=True)
     )
     width = d_outputs.shape[1]
-    d_x = _unpacked(d_x, real, d_outputs)
+    d_x = _unpacked(d_x, mask, d_outputs)
     return d_expand[:, :width].T, d_bias, d_contract[:, :width], d_x, None, None
 
 
-hopper_feed_forward.defvjp(_forward, _backward)
+feed_forward.defvjp(_forward, _backward)

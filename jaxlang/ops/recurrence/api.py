@@ -1,22 +1,20 @@
-"""A masked recurrence over time."""
+"""state[t] = cell(x_proj[t], h[t - 1] @ kernel + bias, state[t - 1]), where h is state[0]."""
 
-from functools import partial
-
+import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from jaxlang.ops.dispatch import current_form, kernels_apply
+from jaxlang.ops.dispatch import implementation
 from jaxlang.ops.embedding import Lookup
-from jaxlang.ops.recurrence.cells import Cell
-from jaxlang.ops.recurrence.cpu import tiled_recurrence
-from jaxlang.ops.recurrence.xla import scan_cell, scanned_recurrence
+from jaxlang.ops.recurrence import cpu, xla
+from jaxlang.ops.recurrence.cells import Cell, State
 
 
 def recurrence(
     cell: Cell,
-    drive: Lookup,
-    kernel: Float[Array, "width gates*width"],
-    bias: Float[Array, " gates*width"],
+    x_proj: Lookup,
+    kernel: Float[Array, "width gates"],
+    bias: Float[Array, " gates"],
     mask: Bool[Array, "batch time"],
     *,
     reverse: bool = False,
@@ -26,17 +24,32 @@ def recurrence(
     A masked position leaves the state as it is and gives zeros, so padding changes nothing in
     either direction.
     """
-    if kernels_apply(drive.table, kernel, bias):
-        from jaxlang.ops.recurrence.hopper import hopper_recurrence
-        from jaxlang.ops.recurrence.hopper_scan import plan_scan
+    match implementation(x_proj.table, kernel, bias):
+        case "reference":
+            return reference(cell, reverse, x_proj.dense(), kernel, bias, mask)
+        case "cpu":
+            return cpu.recurrence(cell, reverse, *x_proj.flat(), kernel, bias, mask)
+        case "hopper":
+            from jaxlang.ops.recurrence import hopper
 
-        if plan := plan_scan(len(kernel), cell.gates, len(mask)):
-            return hopper_recurrence(cell, reverse, plan, drive.dense(), kernel, bias, mask)
-    if current_form() == "cpu":
-        return tiled_recurrence(cell, reverse, *drive.flat(), kernel, bias, mask)
-    steps, real = drive.dense().swapaxes(0, 1), mask.T[..., None]
-    if current_form() == "accelerator":
-        return scanned_recurrence(cell, reverse, steps, kernel, bias, real).swapaxes(0, 1)
-    # The ONNX converter takes a reversed array, but not a reversed scan.
-    flip = partial(lax.rev, dimensions=(0,)) if reverse else lambda array: array
-    return flip(scan_cell(cell, False, flip(steps), kernel, bias, flip(real))[0]).swapaxes(0, 1)
+            if plan := hopper.plan_scan(len(kernel), cell.gates, len(mask)):
+                return hopper.recurrence(cell, reverse, plan, x_proj.dense(), kernel, bias, mask)
+    steps = x_proj.dense().swapaxes(0, 1)
+    return xla.recurrence(cell, reverse, steps, kernel, bias, mask.T[..., None]).swapaxes(0, 1)
+
+
+def reference(
+    cell: Cell, reverse: bool, x_proj: Array, kernel: Array, bias: Array, mask: Array
+) -> Array:
+    def step(state: State, inputs: tuple[Array, Array]) -> tuple[State, Array]:
+        x_proj, mask = inputs
+        state = cell.step(mask, cell.split(x_proj), cell.split(state[0] @ kernel + bias), state)
+        return state, jnp.where(mask, state[0], 0)
+
+    def in_order(steps: Array) -> Array:
+        # The ONNX converter takes a reversed array, but not a reversed scan.
+        return lax.rev(steps, (0,)) if reverse else steps
+
+    zeros = (jnp.zeros((x_proj.shape[0], len(kernel)), kernel.dtype),) * cell.states
+    inputs = in_order(x_proj.swapaxes(0, 1)), in_order(mask.T[..., None])
+    return in_order(lax.scan(step, zeros, inputs)[1]).swapaxes(0, 1)

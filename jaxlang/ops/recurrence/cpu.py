@@ -15,16 +15,15 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxlang.ops.indexing import add_rows, read_slot, set_rows, take_rows, write_slot
-from jaxlang.ops.recurrence.cells import Cell, State
+from jaxlang.ops.recurrence.cells import Cell
 
 _WIDE = 256
-_RUN_ROWS = 512
 
 
 class _Tiles(NamedTuple):
-    sources: Int[Array, "tiles rows"]  # Rows of the drive table.
+    sources: Int[Array, "tiles rows"]  # Rows of the table.
     targets: Int[Array, "tiles rows"]  # Flat positions of the output; past its end for padding.
-    real: Bool[Array, "tiles rows 1"]
+    valid: Bool[Array, "tiles rows 1"]
     starts_group: Bool[Array, " tiles"]
 
 
@@ -33,11 +32,6 @@ def _group_size(batch: int, width: int) -> int:
     wanted = max(min(batch // 8, 256), width if width >= _WIDE else 32)
     groups = -(-batch // wanted)
     return -(-batch // groups)
-
-
-def _run_length(tiles: int, rows: int) -> int:
-    """Tiles that add to the kernel's gradient together: the sum costs as much as a thin product."""
-    return min(max(_RUN_ROWS // rows, 1), tiles)
 
 
 def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles, Array]:
@@ -52,17 +46,18 @@ def _plan(index: Array, mask: Array, width: int, reverse: bool) -> tuple[_Tiles,
         grid = grid[:, ::-1] if reverse else grid
         return grid.reshape(groups, rows, time).swapaxes(1, 2).reshape(groups * time, rows)
 
-    real = tiled(mask)
-    targets = jnp.where(real, tiled(jnp.arange(mask.size).reshape(mask.shape)), mask.size)
-    needed = real.any(1)
-    slots = len(real) + -len(real) % _run_length(*real.shape)
-    visits, count = jnp.flatnonzero(needed, size=slots), needed.sum(dtype=jnp.int32)
+    valid = tiled(mask)
+    targets = jnp.where(valid, tiled(jnp.arange(mask.size).reshape(mask.shape)), mask.size)
+    needed = valid.any(1)
+    visits, count = jnp.flatnonzero(needed, size=len(valid)), needed.sum(dtype=jnp.int32)
     starts_group = jnp.diff(visits // time, prepend=-1) != 0
-    return _Tiles(tiled(index)[visits], targets[visits], real[visits, :, None], starts_group), count
+    return _Tiles(
+        tiled(index)[visits], targets[visits], valid[visits, :, None], starts_group
+    ), count
 
 
 def _gate_rows(cell: Cell, tile: _Tiles) -> list[Array]:
-    """Where each gate's drive is, once the table is viewed with a row for each gate."""
+    """Where each gate's input projection is, once the table is viewed with a row for each gate."""
     return [tile.sources * cell.gates + gate for gate in range(cell.gates)]
 
 
@@ -77,10 +72,10 @@ def _forward(
         state, outputs, history = carry
         tile = read_slot(tiles, slot)
         state = tuple(jnp.where(tile.starts_group, 0, part) for part in state)
-        drive = [take_rows(table, rows) for rows in _gate_rows(cell, tile)]
-        feedback = cell.split(state[0] @ kernel + bias)
-        history = write_slot(history, slot, (feedback, state))
-        state = cell.step(tile.real, drive, feedback, state)
+        x_proj = [take_rows(table, rows) for rows in _gate_rows(cell, tile)]
+        h_proj = cell.split(state[0] @ kernel + bias)
+        history = write_slot(history, slot, (h_proj, state))
+        state = cell.step(tile.valid, x_proj, h_proj, state)
         return state, set_rows(outputs, tile.targets, state[0]), history
 
     stack = jnp.zeros((*tiles.sources.shape, width), kernel.dtype)
@@ -96,58 +91,48 @@ def _forward(
 def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs: Array) -> tuple[Array | None, ...]:
     tiles, count, table, kernel, history = saved
     d_outputs = d_outputs.reshape(-1, len(kernel))
-    transposed, run = kernel.T, _run_length(*tiles.sources.shape)
+    transposed = kernel.T
 
-    def visit(slot: Array, d_state: State, d_table: Array) -> tuple[State, Array, Array]:
-        tile, (feedback, state) = read_slot((tiles, history), slot)
-        drive = [take_rows(table, rows) for rows in _gate_rows(cell, tile)]
-        d_output = jnp.where(tile.real, take_rows(d_outputs, tile.targets), 0)
-        _, pull_back = jax.vjp(partial(cell.step, tile.real), drive, feedback, state)
-        d_drive, d_gates, d_state = pull_back((d_state[0] + d_output, *d_state[1:]))
-        for rows, d_gate in zip(_gate_rows(cell, tile), d_drive, strict=True):
-            d_table = add_rows(d_table, rows, d_gate)
-        d_feedback = jnp.hstack(lax.optimization_barrier(d_gates))
-        d_state = (d_state[0] + d_feedback @ transposed, *d_state[1:])
-        return tuple(jnp.where(tile.starts_group, 0, part) for part in d_state), d_table, d_feedback
-
-    def visit_run(visited: Array, carry: Any) -> Any:
+    def visit(visited: Array, carry: Any) -> Any:
         d_state, d_table, d_kernel, d_bias = carry
-        first = ((count - 1) // run - visited) * run
-        last = jnp.minimum(count - first, run) - 1
-
-        def visit_and_keep(i: Array, carry: Any) -> Any:
-            *onward, d_feedback = visit(first + last - i, *carry[:2])
-            return *onward, write_slot(carry[2], last - i, d_feedback)
-
-        start = d_state, d_table, jnp.zeros((run, len(d_state[0]), len(transposed)), kernel.dtype)
-        d_state, d_table, kept = lax.fori_loop(0, last + 1, visit_and_keep, start)
-        inputs = lax.dynamic_slice_in_dim(history[1][0], first, run, allow_negative_indices=False)
-        inputs = lax.optimization_barrier(lax.collapse(inputs, 0, 2).T)
-        d_feedback = lax.collapse(kept, 0, 2)
-        d_kernel += (inputs @ d_feedback).astype(jnp.float32)
-        return d_state, d_table, d_kernel, d_bias + d_feedback.sum(0, dtype=jnp.float32)
+        tile, (h_proj, state) = read_slot((tiles, history), count - 1 - visited)
+        x_proj = [take_rows(table, rows) for rows in _gate_rows(cell, tile)]
+        d_output = jnp.where(tile.valid, take_rows(d_outputs, tile.targets), 0)
+        _, pull_back = jax.vjp(partial(cell.step, tile.valid), x_proj, h_proj, state)
+        d_x_proj, d_gates, d_state = pull_back((d_state[0] + d_output, *d_state[1:]))
+        for rows, d_gate in zip(_gate_rows(cell, tile), d_x_proj, strict=True):
+            d_table = add_rows(d_table, rows, d_gate)
+        d_h_proj = jnp.hstack(lax.optimization_barrier(d_gates))
+        d_state = (d_state[0] + d_h_proj @ transposed, *d_state[1:])
+        return (
+            tuple(jnp.where(tile.starts_group, 0, part) for part in d_state),
+            d_table,
+            # XLA's fast matmuls take no transposed left side, so that is copied out first.
+            d_kernel + (lax.optimization_barrier(state[0].T) @ d_h_proj).astype(jnp.float32),
+            d_bias + d_h_proj.sum(0, dtype=jnp.float32),
+        )
 
     d_state = jax.tree.map(jnp.zeros_like, read_slot(history[1], 0))
     totals = [
         jnp.zeros(shape, jnp.float32) for shape in (table.shape, kernel.shape, len(transposed))
     ]
-    _, *totals = lax.fori_loop(0, -(-count // run), visit_run, (d_state, *totals))
+    _, *totals = lax.fori_loop(0, count, visit, (d_state, *totals))
     d_table, d_kernel, d_bias = (total.astype(kernel.dtype) for total in totals)
     return d_table.reshape(-1, len(d_bias)), None, d_kernel, d_bias, None
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def tiled_recurrence(
+def recurrence(
     cell: Cell,
     reverse: bool,
-    table: Float[Array, "rows gates*width"],
+    table: Float[Array, "rows gates"],
     index: Int[Array, "batch time"],
-    kernel: Float[Array, "width gates*width"],
-    bias: Float[Array, " gates*width"],
+    kernel: Float[Array, "width gates"],
+    bias: Float[Array, " gates"],
     mask: Bool[Array, "batch time"],
 ) -> Float[Array, "batch time width"]:
-    """`recurrence` over the drive `table[index]`."""
+    """`recurrence` over the input projection `table[index]`."""
     return _forward(cell, reverse, table, index, kernel, bias, mask)[0]
 
 
-tiled_recurrence.defvjp(_forward, _backward)
+recurrence.defvjp(_forward, _backward)

@@ -1,7 +1,8 @@
 """A scan over time whose one matrix never leaves the chip.
 
-Arrays have a row for each unit and a column for each (time, example). The tensor cores need 64
-rows but only 16 columns, so this way round even a small batch spreads over several blocks.
+In registers, a tile has a row for each unit and a column for each example. The tensor cores need
+64 rows but only 16 columns, so this way round even a small batch spreads over several blocks.
+In memory, arrays keep their usual shape of (batch, time, units).
 
 A block keeps its units' rows of the matrix in shared memory, and their state in registers. If the
 matrix is too large for one block, a cluster divides the units, and its blocks pass each step's
@@ -19,13 +20,23 @@ from jax.experimental import pallas as pl
 from jax.experimental.pallas import mosaic_gpu as plgpu
 from jaxtyping import Array, Float
 
-from jaxlang.ops.mosaic import CORES, OPTIONS, SHARED_VALUES, TILE, load, swizzled
+from jaxlang.ops.mosaic import (
+    CORES,
+    OPTIONS,
+    SHARED_VALUES,
+    TILE,
+    as_operand,
+    load,
+    load_transposed,
+    store_transposed,
+    swizzled,
+)
 
 _LARGEST_CLUSTER = 8
 _MOST_UNITS = 128  # Of a block, before its registers run out.
 
 Parts = list[Float[Array, "units columns"]]
-# step(multiply, carry, real, *inputs) gives the next carry, and the parts of each output.
+# step(multiply, carry, mask, *inputs) gives the next carry, and the parts of each output.
 Step = Callable[..., tuple[Parts, Sequence[Parts]]]
 
 
@@ -55,68 +66,74 @@ def plan_scan(width: int, gates: int, batch: int) -> Plan | None:
 def resident_scan(
     step: Step,
     plan: Plan,
-    matrix: Float[Array, "out*width in*width"],
-    bias: Float[Array, " out*width"] | None,
-    real: Float[Array, " time*batch"],
-    inputs: Sequence[Float[Array, "parts*width time*batch"]],
+    matrix: Float[Array, "outputs inputs"],
+    bias: Float[Array, " outputs"] | None,
+    mask: Float[Array, "time batch"],
+    inputs: Sequence[Float[Array, "batch time _parts"]],
     carried: int,
     output_parts: Sequence[int],
     reverse: bool,
-) -> list[Float[Array, "parts*width time*batch"]]:
+    keep_vectors: bool = True,
+) -> list[Float[Array, "batch time _parts"]]:
     """Scan `step` from a zero carry. It calls `multiply(parts)` once, for `matrix @ parts + bias`.
 
-    The first array that comes back holds what was multiplied, and the others the step's outputs.
+    The step's outputs come back, followed with `keep_vectors` by what was multiplied.
     """
     width, batch, units, columns = plan
-    time, depth = len(real) // batch, matrix.shape[1]
+    time, depth = len(mask), matrix.shape[1]
     products, factors = len(matrix) // width, depth // width
+    keep_vectors |= plan.blocks > 1
     # What a cluster shares is read back in one piece if there is room, or else part by part.
     held = depth if depth * (products * units + columns) <= SHARED_VALUES else width
 
-    def kernel(sources: Any, results: Any, scratch: Any) -> None:
-        matrix, bias, real, *inputs = sources
-        multiplied, *outputs = results
-        weights, vector, loaded, everyone_wrote = scratch
+    def kernel(sources: Any, outputs: Any, scratch: Any) -> None:
+        matrix, bias, mask, *inputs = sources
+        weights, vector, loaded, gathered, everyone_wrote = scratch
+        examples = pl.ds(lax.axis_index("examples") * columns, columns)
         first_unit = lax.axis_index("units") * units
 
         def own(part: int) -> Any:
             return pl.ds(part * width + first_unit, units)
 
-        def at(visit: Array) -> Any:
-            moment = time - 1 - visit if reverse else visit
-            return pl.ds(moment * batch + lax.axis_index("examples") * columns, columns)
+        def at(visit: Array) -> Array:
+            return time - 1 - visit if reverse else visit
 
-        def read(visit: Array) -> tuple[Array, list[Parts]]:
-            now = at(visit)
-            parts = [[load(r.at[own(p), now]) for p in range(r.shape[0] // width)] for r in inputs]
-            return lax.broadcast_in_dim(load(real.at[now]), (units, columns), (1,)), parts
+        def read(now: Array) -> tuple[Array, list[Parts]]:
+            parts = [
+                [load_transposed(r.at[examples, now, own(p)]) for p in range(r.shape[2] // width)]
+                for r in inputs
+            ]
+            return load(mask.at[now, examples]), parts
 
-        def share(parts: Parts, now: Any) -> None:
-            plgpu.wait_smem_to_gmem(0, wait_read_only=True)
-            slots = [vector.at[pl.ds(p * units, units)] for p in range(factors)]
+        def share(parts: Parts, now: Array) -> None:
+            if keep_vectors:
+                plgpu.wait_smem_to_gmem(0, wait_read_only=True)
+            slots = [vector.at[p] for p in range(factors)]
             for slot, part in zip(slots, parts, strict=True):
-                slot[...] = part.astype(slot.dtype)
+                store_transposed(slot, part)
             plgpu.commit_smem()
-            for p, slot in enumerate(slots):
-                plgpu.copy_smem_to_gmem(slot, multiplied.at[own(p), now])
+            for p, slot in enumerate(slots * keep_vectors):
+                plgpu.copy_smem_to_gmem(slot, outputs[-1].at[examples, now, own(p)])
             if plan.blocks > 1:
                 plgpu.wait_smem_to_gmem(0)
                 plgpu.barrier_arrive(everyone_wrote)
                 plgpu.barrier_wait(everyone_wrote)
 
-        def accumulate(now: Any, *totals: Any) -> Parts:
+        def accumulate(now: Array, *totals: Any) -> Parts:
             def add(start: int, tile: Array) -> None:
+                right = vector.at[tile].transpose((1, 0))
                 for total, rows in zip(totals, weights, strict=True):
-                    left = rows.at[:, pl.ds(start + tile * TILE, TILE)]
-                    plgpu.wgmma(total, left, vector.at[pl.ds(tile * TILE, TILE)])
+                    plgpu.wgmma(total, rows.at[:, pl.ds(start + tile * units, units)], right)
 
             for start in range(0, depth, held):
                 if plan.blocks > 1:
                     plgpu.wgmma_wait(0)
-                    plgpu.copy_gmem_to_smem(multiplied.at[pl.ds(start, held), now], vector, loaded)
-                    plgpu.barrier_wait(loaded)
-                # Unrolled, each product's addresses would hold registers for the whole scan.
-                pl.loop(0, held // TILE)(partial(add, start))
+                    for tile in range(held // units):
+                        shared = outputs[-1].at[examples, now, pl.ds(start + tile * units, units)]
+                        plgpu.copy_gmem_to_smem(shared, vector.at[tile], gathered)
+                    plgpu.barrier_wait(gathered)
+                # Unrolled, each matmul's addresses would hold registers for the whole scan.
+                pl.loop(0, held // units)(partial(add, start))
             return [total[...] for total in totals]
 
         for p, rows in enumerate(weights):
@@ -125,37 +142,42 @@ def resident_scan(
         biases = [] if bias is None else [load(bias.at[own(p)]) for p in range(products)]
 
         def visit(number: Array, state: Any) -> Any:
-            carry, (is_real, given) = state
-            # The next step's inputs travel while this one computes.
-            ahead, now = read(jnp.minimum(number + 1, time - 1)), at(number)
+            carry, (unmasked, given) = state
+            ahead, now = [], at(number)
 
             def multiply(parts: Parts) -> Parts:
                 share(parts, now)
+                # The next step's inputs travel during the matmul. A fence would wait for them.
+                ahead.append(read(at(jnp.minimum(number + 1, time - 1))))
                 totals = [plgpu.ACC((units, columns), jnp.float32)] * products
                 found = pl.run_scoped(lambda *totals: accumulate(now, *totals), *totals)
                 for p, shift in enumerate(biases):
-                    found[p] += lax.broadcast_in_dim(_exact(shift), (units, columns), (0,))
+                    found[p] += lax.broadcast_in_dim(
+                        shift.astype(jnp.float32), (units, columns), (0,)
+                    )
                 return found
 
-            carry, emitted = step(multiply, carry, is_real > 0, *jax.tree.map(_exact, given))
-            for ref, parts in zip(outputs, emitted, strict=True):
+            unmasked = lax.broadcast_in_dim(unmasked, (units, columns), (1,)) > 0
+            carry, emitted = step(multiply, carry, unmasked, *jax.tree.map(as_operand, given))
+            for ref, parts in zip(outputs, emitted, strict=False):
                 for p, part in enumerate(parts):
-                    ref[own(p), now] = part.astype(ref.dtype)
-            return carry, ahead
+                    store_transposed(ref.at[examples, now, own(p)], part)
+            return carry, ahead[0]
 
         zeros = [jnp.zeros((units, columns), jnp.float32)] * carried
-        lax.fori_loop(0, time, visit, (zeros, read(jnp.int32(0))))
+        lax.fori_loop(0, time, visit, (zeros, read(at(jnp.int32(0)))))
         plgpu.wait_smem_to_gmem(0)
 
     scratch = (
-        [swizzled((units, depth), columns)] * products,
-        swizzled((max(held, factors * units), columns), columns),
+        [swizzled((units, depth))] * products,
+        swizzled((max(held // units, factors), columns, units)),
         plgpu.Barrier(),
+        plgpu.Barrier(num_arrivals=held // units),
         plgpu.ClusterBarrier(collective_axes=("units",)) if plan.blocks > 1 else None,
     )
     results = [
-        jax.ShapeDtypeStruct((parts * width, len(real)), matrix.dtype)
-        for parts in (factors, *output_parts)
+        jax.ShapeDtypeStruct((batch, time, parts * width), matrix.dtype)
+        for parts in [*output_parts, *[factors] * keep_vectors]
     ]
     return plgpu.kernel(
         kernel,
@@ -166,8 +188,4 @@ def resident_scan(
         cluster=(plan.blocks,),
         cluster_names=("units",),
         compiler_params=OPTIONS,
-    )([matrix, bias, real, *inputs])[0]
-
-
-def _exact(array: Array) -> Array:
-    return array.astype(jnp.float32)
+    )([matrix, bias, mask, *inputs])[0]

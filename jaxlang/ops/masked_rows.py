@@ -1,6 +1,6 @@
 """Row-wise functions that skip padding and keep their wide intermediates in the CPU's cache.
 
-The real rows are gathered a chunk at a time, in a loop whose length depends on the mask. JAX
+Unmasked rows are gathered a chunk at a time, in a loop whose length depends on the mask. JAX
 cannot differentiate such a loop, so the gradient is a second loop over the same chunks.
 """
 
@@ -20,7 +20,7 @@ RowFunction = Callable[[Any, Array, Any], Array]
 
 
 def fold_chunks(visit: Callable[[Any, Array], Any], start: Any, mask: Array, size: int) -> Any:
-    """Call `visit(carry, places)` on each chunk of true places; spare ones are `len(mask)`."""
+    """Call `visit(carry, positions)` on each chunk of unmasked rows, filled up with `len(mask)`."""
     size = min(size, len(mask))
     capacity = -(-len(mask) // size) * size
     chunks = jnp.flatnonzero(mask, size=capacity, fill_value=len(mask)).reshape(-1, size)
@@ -30,12 +30,12 @@ def fold_chunks(visit: Callable[[Any, Array], Any], start: Any, mask: Array, siz
     return lax.fori_loop(0, count, lambda i, carry: visit(carry, read_slot(chunks, i)), start)
 
 
-def _chunk(tree: Any, places: Array) -> Any:
-    return jax.tree.map(lambda array: take_rows(array, places), tree)
+def _chunk(tree: Any, positions: Array) -> Any:
+    return jax.tree.map(lambda array: take_rows(array, positions), tree)
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def map_real_rows(
+def map_masked_rows(
     function: RowFunction,
     size: int,
     parameters: Any,
@@ -45,30 +45,32 @@ def map_real_rows(
 ) -> Float[Array, "rows out"]:
     """`function` of the rows where `mask` is true, and zero elsewhere."""
 
-    def visit(outputs: Array, places: Array) -> Array:
-        return set_rows(outputs, places, function(parameters, *_chunk((rows, constants), places)))
+    def visit(outputs: Array, positions: Array) -> Array:
+        return set_rows(
+            outputs, positions, function(parameters, *_chunk((rows, constants), positions))
+        )
 
     result = jax.eval_shape(function, parameters, rows, constants)
     return fold_chunks(visit, jnp.zeros(result.shape, result.dtype), mask, size)
 
 
 def _map_forward(function: RowFunction, size: int, *inputs: Any) -> tuple[Array, Any]:
-    return map_real_rows(function, size, *inputs), inputs
+    return map_masked_rows(function, size, *inputs), inputs
 
 
 def _map_backward(function: RowFunction, size: int, inputs: Any, d_outputs: Array) -> Any:
     parameters, rows, constants, mask = inputs
 
-    def visit(gradients: Any, places: Array) -> Any:
-        chunk, fixed, d_chunk = _chunk((rows, constants, d_outputs), places)
+    def visit(gradients: Any, positions: Array) -> Any:
+        chunk, fixed, d_chunk = _chunk((rows, constants, d_outputs), positions)
         _, pull_back = jax.vjp(lambda p, x: function(p, x, fixed), parameters, chunk)
-        d_parameters, d_rows = pull_back(jnp.where((places < len(mask))[:, None], d_chunk, 0))
+        d_parameters, d_rows = pull_back(jnp.where((positions < len(mask))[:, None], d_chunk, 0))
         return jax.tree.map(jnp.add, gradients[0], d_parameters), set_rows(
-            gradients[1], places, d_rows
+            gradients[1], positions, d_rows
         )
 
     zeros = jax.tree.map(jnp.zeros_like, (parameters, rows))
     return *fold_chunks(visit, zeros, mask, size), None, None
 
 
-map_real_rows.defvjp(_map_forward, _map_backward)
+map_masked_rows.defvjp(_map_forward, _map_backward)

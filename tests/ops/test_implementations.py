@@ -1,4 +1,4 @@
-"""Each fast form gives the plain form's values and gradients, on shapes that divide nothing."""
+"""Each implementation gives the reference's values and gradients, on shapes that divide nothing."""
 
 import jax
 import jax.numpy as jnp
@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from jaxlang.ops import plain_forms
-from jaxlang.ops.by_length import map_by_length
+from jaxlang.ops.by_length import map_buckets
 from jaxlang.ops.convolution import api as convolution
-from jaxlang.ops.cross_entropy import linear_cross_entropy
-from jaxlang.ops.dispatch import current_form
+from jaxlang.ops.cross_entropy.api import linear_cross_entropy
+from jaxlang.ops.dispatch import implementation
 from jaxlang.ops.embedding import Lookup
 from jaxlang.ops.feed_forward.api import FeedForwardWeights, feed_forward
-from jaxlang.ops.pooling import masked_max
+from jaxlang.ops.projection.api import project
 from jaxlang.ops.recurrence.api import recurrence
 from jaxlang.ops.recurrence.cells import CELLS
 from tests.helpers import assert_close
@@ -43,11 +43,11 @@ def ragged(batch, time, holes=False):
     return rng.integers(0, 6, (batch, time)), mask & (rng.random(mask.shape) > 0.3 * holes)
 
 
-def test_a_jitted_function_is_traced_again_in_the_plain_form():
-    is_plain = jax.jit(lambda: current_form() == "plain")
-    assert not is_plain()
+def test_a_jitted_function_is_traced_again_for_the_reference():
+    is_reference = jax.jit(lambda: implementation() == "reference")
+    assert not is_reference()
     with plain_forms():
-        assert is_plain()
+        assert is_reference()
 
 
 @pytest.mark.parametrize(
@@ -59,22 +59,22 @@ def test_a_jitted_function_is_traced_again_in_the_plain_form():
         ("lstm", False, 70, False),
     ],
 )
-def test_recurrence(check, monkeypatch, cell, reverse, batch, folded):
-    monkeypatch.setattr("jaxlang.ops.recurrence.cpu._RUN_ROWS", 1 if batch == 37 else 100)
+def test_recurrence(check, cell, reverse, batch, folded):
     tokens, mask = ragged(batch, 19, holes=True)  # Two unrolled runs, and a remainder.
     gates = CELLS[cell].gates * 5
 
     def function(table, kernel, bias):
-        drive = Lookup(table, jnp.asarray(tokens) if folded else None)
-        return recurrence(CELLS[cell], drive, kernel, bias, jnp.asarray(mask), reverse=reverse)
+        x_proj = Lookup(table, jnp.asarray(tokens) if folded else None)
+        return recurrence(CELLS[cell], x_proj, kernel, bias, jnp.asarray(mask), reverse=reverse)
 
     check(function, (6, gates) if folded else (batch, 19, gates), (5, gates), (gates,))
 
 
-@pytest.mark.parametrize("operation", [convolution.ngram_convolution, convolution.strongest_ngrams])
+@pytest.mark.parametrize("operation", [convolution.convolve, convolution.convolve_and_max])
 @pytest.mark.parametrize(("batch", "widths"), [(1, (3, 2, 6)), (13, (1, 2, 5)), (71, (4, 3))])
 def test_convolution(check, monkeypatch, operation, batch, widths):
-    monkeypatch.setattr(convolution, "_CACHED_RESPONSES", 300)
+    monkeypatch.setattr(convolution.cpu, "_CACHED_RESPONSES", 300)
+    monkeypatch.setattr(convolution.xla, "FOLD_POSITIONS", 300)
     monkeypatch.setattr(convolution, "_MANY_POSITIONS", 300)
     tokens, mask = map(jnp.asarray, ragged(batch, 5))
 
@@ -82,11 +82,6 @@ def test_convolution(check, monkeypatch, operation, batch, widths):
         return jnp.maximum(operation(Lookup(table, tokens), kernels, mask), -9)
 
     check(function, (6, 7), *((width, 7, 3) for width in widths))
-
-
-def test_masked_max(check):
-    mask = jnp.asarray(ragged(9, 5, holes=True)[1])
-    check(lambda x: jnp.maximum(masked_max(x, mask), -9), (9, 5, 3))
 
 
 @pytest.mark.parametrize(("batch", "key"), [(1, None), (67, jax.random.key(3))])
@@ -116,26 +111,23 @@ def test_cross_entropy(check, rows, share):
 def test_projecting_a_table_of_any_size_or_a_sequence(
     check, monkeypatch, table_shape, few_positions
 ):
-    monkeypatch.setattr("jaxlang.ops.embedding._FEW_ROWS", 10)
-    monkeypatch.setattr("jaxlang.ops.embedding._FEW_POSITIONS", few_positions)
+    monkeypatch.setattr("jaxlang.ops.projection.cpu._FEW_ROWS", 10)
+    monkeypatch.setattr("jaxlang.ops.projection.cpu._FEW_POSITIONS", few_positions)
     tokens = jnp.asarray(np.random.default_rng(0).integers(0, table_shape[0], (9, 7)))
     mask = jnp.asarray(ragged(9, 7, holes=True)[1])
 
     def function(table, *layer):
-        projected = Lookup(table, tokens if table.ndim == 2 else None).project(*layer, mask)
+        projected = project(Lookup(table, tokens if table.ndim == 2 else None), *layer, mask)
         return jnp.where(mask[..., None], projected.dense(), 0)
 
     check(function, table_shape, (3, 5), (5,))
 
 
-@pytest.mark.parametrize("cut", [True, False])
-def test_map_by_length(check, monkeypatch, cut):
-    monkeypatch.setattr("jaxlang.ops.by_length._UNCUT_ROWS", 70)
-    tokens, mask = map(jnp.asarray, ragged(301, 7, holes=True))
+def test_map_buckets(check):
+    tokens, mask = ragged(301, 7, holes=True)
+    tokens = jnp.asarray(tokens * mask)
 
     def function(table):
-        return map_by_length(
-            lambda x, real: jnp.where(real[..., None], table[x], 0).sum(1), tokens, mask, cut
-        )
+        return map_buckets(lambda x: jnp.where(x[..., None] > 0, table[x], 0).sum(1), tokens)
 
     check(function, (6, 3))

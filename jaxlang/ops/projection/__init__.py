@@ -1,0 +1,1 @@
+"""A linear layer over a sequence of embeddings."""
