@@ -2,7 +2,7 @@
 
 python -m benchmarks.real_runs cnn gru [--seeds=3] [--config.train.steps=3000]
 
-Each config trains as it does by default, and again in float32 with every operation in plain form.
+Each config trains as it does by default, and again in float32 with the reference implementations.
 """
 
 import argparse
@@ -13,8 +13,8 @@ from pathlib import Path
 import jax
 from scipy.stats import ttest_ind
 
-from benchmarks.throughput.jax_worker import time_training
-from benchmarks.timing import describe_machine, markdown_table
+from benchmarks.throughput.jax_worker import training
+from benchmarks.timing import describe_machine, markdown_table, time_calls
 from jaxlang.cli.overrides import with_overrides
 from jaxlang.config import Config, load_config, varied
 from jaxlang.ops import plain_forms
@@ -36,7 +36,9 @@ def train(config: Config, seeds: int) -> tuple[list[float], float]:
 
 def row(config: Config, seeds: int) -> list[str]:
     default, rate = train(config, seeds)
-    step = time_training(task_class(config)(config), seconds=3)["seconds"]
+    work = training(task_class(config)(config))
+    work.call()
+    step = time_calls(work.call, work.wait, 3, work.steps)["seconds"]
     with plain_forms(), jax.default_matmul_precision("highest"):
         plain, _ = train(varied(config, train={"precision": "float32"}), seeds)
     return [
@@ -55,7 +57,13 @@ def main() -> None:
         [name, *row(checked(with_overrides(load_config(name), overrides)), arguments.seeds)]
         for name in arguments.configs
     ]
-    columns = ["config", "default, %", "plain float32, %", "Welch's p", "of the benchmark's rate"]
+    columns = [
+        "config",
+        "default, %",
+        "reference, %",
+        "Welch's p",
+        "of the benchmark's rate",
+    ]
     print(describe_machine("jax"), markdown_table(columns, rows), sep="\n\n")
 
 

@@ -1,17 +1,20 @@
-"""Time jaxlang's training step and prediction beside PyTorch at its best."""
+"""Time jaxlang's training step and prediction on the CPU, beside PyTorch at its best."""
 
 import argparse
-import json
+import os
 import sys
+import tempfile
 from pathlib import Path
-from typing import Any
 
-from benchmarks.throughput import present, rows
+from benchmarks.pytorch.mixes import torch_mixes
+from benchmarks.throughput import rows
 from benchmarks.throughput.commands import time_commands
-from benchmarks.timing import describe_machine, in_own_process
+from benchmarks.throughput.machine import measure_machine
+from benchmarks.throughput.present import Results
+from benchmarks.waves import run_wave
 from jaxlang import JaxlangError
-from jaxlang.cli.overrides import with_overrides
-from jaxlang.config import Config, load_config
+
+_LIMIT = 1_200
 
 
 def parse() -> tuple[argparse.Namespace, list[str]]:
@@ -19,92 +22,53 @@ def parse() -> tuple[argparse.Namespace, list[str]]:
         "python -m benchmarks.throughput", description=__doc__, allow_abbrev=False
     )
     parser.epilog = "Config fields can be set too, as in --config.model.width=256."
-    parser.add_argument("models", nargs="*", metavar="MODEL", help=" ".join(rows.BATCHES))
+    parser.add_argument("models", nargs="*", choices=rows.BATCH_SIZES, help="default: all")
     parser.add_argument("--batch", type=int, action="append", help="a batch size; may be repeated")
     parser.add_argument("--phase", choices=["train", "predict"], help="only this phase")
     parser.add_argument("--seconds", type=float, default=2.0, help="for each timing")
     parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile")
-    parser.add_argument("--kernels", action="store_true", help="use the Hopper kernels in the rows")
     parser.add_argument("--corpus", help="Chinese text for bigru (default: sampled from wordfreq)")
-    parser.add_argument(
-        "--to-accuracy", type=float, help="also time whole commands to this accuracy"
-    )
-    parser.add_argument(
-        "--output", type=Path, default=Path("runs/throughput"), help="results folder"
-    )
-    parser.add_argument("--json", action="store_true", help="print a JSON line for each row")
-    arguments, overrides = parser.parse_known_args()
-    if unknown := set(arguments.models) - rows.BATCHES.keys():
-        parser.error(f"no benchmark for {unknown.pop()}")
-    return arguments, overrides
+    parser.add_argument("--to-accuracy", type=float, help="also time whole commands to this")
+    parser.add_argument("--output", type=Path, default=Path("runs/throughput"), help="a folder")
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    return parser.parse_known_args()
 
 
-def config_of(
-    model: str, batch: int, corpus: str | None, overrides: list[str], on_gpu: bool
-) -> Config:
-    config = load_config(model)
-    if config.is_chinese:
-        config.data.path = str(Path(corpus or rows.stand_in_corpus()).absolute())
-    config = with_overrides(config, overrides)
-    train = config.train
-    if not on_gpu:
-        # Shorter calls for larger batches, so that a row takes seconds on a CPU.
-        steps = train.steps_per_call * train.batch_size // max(batch, 1)
-        train.steps_per_call = min(train.steps_per_call, max(3, steps))
-    train.batch_size = batch
-    config.check()
-    return config
-
-
-def measure_machine() -> dict[str, Any]:
-    ours, theirs = (in_own_process(w, {"phase": "matrix"}) for w in rows.WORKERS)
-    if error := ours.get("error") or theirs.get("error"):
-        raise SystemExit(error)
-    if (ours["platform"] == "gpu") != (theirs["platform"] == "cuda"):
-        raise SystemExit("only one of JAX and PyTorch sees the GPU, so they cannot be compared")
-    return describe_machine("jax", "flax", "torch") | {
-        "platform": ours["platform"],
-        "device": ours["device"],
-        "jax_matrix_gflops": round(ours["flops"] / 1e9),
-        "torch_matrix_gflops": round(theirs["flops"] / 1e9),
-    }
-
-
-def main() -> None:
+def main(folder: Path) -> None:
     arguments, overrides = parse()
-    machine = measure_machine()
-    on_gpu = machine["platform"] == "gpu"
-    matrix_rate = 1e9 * max(machine["jax_matrix_gflops"], machine["torch_matrix_gflops"])
-    results: dict[str, Any] = {
-        "machine": machine,
-        "overrides": overrides,
-        "kernels": arguments.kernels,
-        "rows": [],
-        "commands": [],
-    }
-    for model in arguments.models or rows.BATCHES:
-        for phase in [arguments.phase] if arguments.phase else ["train", "predict"]:
-            for batch in arguments.batch or rows.default_batches(model, phase, on_gpu):
-                config = config_of(model, batch, arguments.corpus, overrides, on_gpu)
-                mixes = rows.torch_mixes(config, phase, on_gpu, not arguments.no_compile)
-                row = {"model": model, "batch": batch, "phase": phase}
-                row |= rows.measure_row(
-                    config, phase, mixes, arguments.seconds, matrix_rate, arguments.kernels
-                )
-                results["rows"].append(row)
-                print(f"{model} {phase} {batch}: {row['speedup']:.2f}×", file=sys.stderr)
-                if arguments.json:
-                    print(json.dumps(row), flush=True)
-        if arguments.to_accuracy and model != "bigru":
-            timed = time_commands(model, overrides, arguments.to_accuracy, on_gpu)
-            results["commands"].append(timed)
-    present.save(results, arguments.output)
-    if not arguments.json:
-        print(present.summary(results))
+    os.environ |= {"CUDA_VISIBLE_DEVICES": "", "JAX_PLATFORMS": "cpu"}
+    chosen, phases = [], [arguments.phase] if arguments.phase else ["train", "predict"]
+    for model in arguments.models or rows.BATCH_SIZES:
+        sizes = {p: arguments.batch or rows.default_batch_sizes(model, p, False) for p in phases}
+        shapes = [(phase, size) for phase in phases for size in sizes[phase]]
+        config = rows.config_of(model, arguments.corpus, overrides)
+        chosen += rows.make_rows(model, config, shapes, folder, on_gpu=False)
+    machine = measure_machine(2048, arguments.seconds)
+    results = Results(machine, [row.name for row in chosen], arguments.output)
+    for row in chosen:
+        mixes = torch_mixes(row.config, row.phase, on_gpu=False)
+        mixes = [mix for mix in mixes if not (arguments.no_compile and "compile" in mix)]
+        jobs = [row.jaxlang_job(arguments.seconds)]
+        jobs += [row.torch_job(arguments.seconds, mix) for mix in mixes]
+        for job, result in run_wave(jobs, 1, _LIMIT):
+            results.add("rows", job.name, result)
+            print(job.name, result.get("error") or f"{result['seconds']:.6f} s", file=sys.stderr)
+        results.plot()
+    for row in results.comparisons() if arguments.to_accuracy else []:
+        model, phase, size = row.name.split()
+        if model != "bigru" and (phase, int(size)) == ("train", rows.BATCH_SIZES[model][0]):
+            # At this size, torch.compile takes longer than it saves.
+            mixes = {mix: timing for mix, timing in row.torch.items() if "compile" not in mix}
+            timed = time_commands(
+                model, row._replace(torch=mixes).best_mix, overrides, arguments.to_accuracy
+            )
+            results.add("commands", model, timed)
+    print((arguments.output / f"results.{'json' if arguments.json else 'md'}").read_text("utf-8"))
 
 
 if __name__ == "__main__":
     try:
-        main()
+        with tempfile.TemporaryDirectory() as scratch:
+            main(Path(scratch))
     except JaxlangError as error:
         raise SystemExit(f"error: {error}") from None

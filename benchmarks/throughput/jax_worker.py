@@ -1,21 +1,24 @@
-"""Times one row on jaxlang, through the code that train.py runs, and saves its batches."""
+"""Times one row on jaxlang, through the code that train.py runs."""
 
-import json
-import sys
+import tempfile
 import time
+from collections.abc import Callable
+from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 
+from benchmarks.throughput import profile
 from benchmarks.timing import peak_resident_bytes, time_calls
-from jaxlang.config import from_dict
-from jaxlang.data.vocabulary import BLANK, PAD, SPECIAL_TOKENS
-from jaxlang.models.inference import compile_predictor
-from jaxlang.models.saved import named_weights
+from benchmarks.waves import Measure, Result
+from jaxlang.config import Config
+from jaxlang.data.vocabulary import BLANK
+from jaxlang.models.inference import classify, compile_predictor
+from jaxlang.models.saved import construct
 from jaxlang.ops import hopper_kernels
 from jaxlang.runs import task_class
 from jaxlang.training.devices import compute_dtype
@@ -23,120 +26,101 @@ from jaxlang.training.loop import steps_per_call
 from jaxlang.training.step import Stepper
 from jaxlang.training.task import Task
 
-BATCHES = 16
+
+class Workload(NamedTuple):
+    compile: Callable[[], jax.stages.Compiled]
+    call: Callable[[], object]
+    wait: Callable[[], object]
+    steps: int
+    data_bytes: int
 
 
-def real_batches(task: Task, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first batches of the run, as model inputs and classes."""
-    drawn = task.draw(np.arange(BATCHES * size), seed=0)
-    if task.device_data is not None:
-        tokens, targets = (array[drawn] for array in task.device_data)
-    else:
-        lots = np.random.default_rng(0).random(drawn.shape) * (drawn >= SPECIAL_TOKENS)
-        blanks = np.arange(len(drawn)), lots.argmax(1)
-        tokens, targets = drawn, np.maximum(drawn[blanks] - SPECIAL_TOKENS, 0)
-        tokens[blanks] = BLANK
-    return tokens.reshape(BATCHES, size, -1), targets.reshape(BATCHES, size)
-
-
-def forward_flops(model: Any, tokens: np.ndarray) -> float:
-    """Of the textbook model's matrix products, on the real tokens of one batch."""
-    matrices = {
-        n: w.size for n, w in named_weights(model).items() if w.ndim > 1 and "table" not in n
-    }
-    per_token = sum(size for name, size in matrices.items() if name.startswith("encoder"))
-    per_row = sum(matrices.values()) - per_token
-    return 2.0 * (per_token * (tokens != PAD).sum() / BATCHES + per_row * tokens.shape[1])
-
-
-def compile_times(prepare: Any) -> tuple[Any, dict[str, float]]:
-    """Seconds to trace and compile with an empty disk cache, and then with a full one."""
-    times = {}
-    for name in ("compile_seconds", "cached_compile_seconds"):
-        jax.clear_caches()
-        start = time.perf_counter()
-        prepared = prepare()
-        times[name] = time.perf_counter() - start
-    return prepared, times
-
-
-def time_training(task: Task, seconds: float) -> dict[str, float]:
+def training(task: Task) -> Workload:
     stepper, steps = Stepper(task), steps_per_call(task.config.train)
     state, step = stepper.initial_state(seed=0), 0
-    lower = stepper.scan.lower
-    _, times = compile_times(
-        lambda: lower(state, stepper.device_data, stepper.draw(0, 0, steps)).compile()
-    )
 
     def call() -> None:
         nonlocal state, step
         state, step = stepper.run(state, stepper.draw(0, step, steps))[0], step + steps
 
-    return times | time_calls(call, lambda: jax.block_until_ready(state), seconds, steps)
+    data = jax.tree.leaves((stepper.device_data, stepper.draw(0, 0, steps)))
+    return Workload(
+        lambda: stepper.compile(state, steps),
+        call,
+        lambda: jax.block_until_ready(state),
+        steps,
+        sum(array.nbytes for array in data),
+    )
 
 
-def time_prediction(task: Task, model: Any, tokens: np.ndarray, seconds: float) -> dict[str, float]:
-    model = optax.tree.cast(model, compute_dtype(task.config.train.precision))
+def prediction(config: Config, saved: Any) -> Workload:
+    tokens, classes = saved["sizes"].tolist()
+    model = jax.jit(lambda key: construct(config, tokens, classes, key))(jax.random.key(0))
+    model = optax.tree.cast(model, compute_dtype(config.train.precision))
 
     def best(model: Any, tokens: jax.Array) -> jax.Array:
-        inputs = [tokens] if task.labels else [tokens, (tokens == BLANK).argmax(1)]
-        return model(*inputs).argmax(-1)
+        scores = classify(model, tokens) if classes else model(tokens, (tokens == BLANK).argmax(1))
+        return scores.argmax(-1)
 
-    batches = list(jax.device_put(tokens))
-
-    def prepare() -> Any:
-        predict = compile_predictor(best, model)
-        predict.func.lower(*predict.args, batches[0]).compile()
-        return predict
-
-    predict, times = compile_times(prepare)
-    turn, last = 0, predict(batches[0])
-
-    def call() -> None:
-        nonlocal turn, last
-        turn, last = turn + 1, predict(batches[turn % BATCHES])
-
-    return times | time_calls(call, lambda: last.block_until_ready(), seconds)
+    predict, batches = compile_predictor(best, model), jax.device_put(list(saved["tokens"]))
+    turns = cycle(batches)
+    return Workload(
+        lambda: predict.func.lower(*predict.args, batches[0]).compile(),
+        lambda: predict(next(turns)).block_until_ready(),
+        lambda: None,
+        1,
+        batches[0].nbytes,
+    )
 
 
-def matrix_rate() -> dict[str, Any]:
-    device, dtype = jax.devices()[0], compute_dtype("auto")
-    size = 2048 if device.platform == "cpu" else 8192
-    matrix, square = jnp.ones((size, size), dtype), jax.jit(lambda a, b: a @ b)
-    timing = time_calls(lambda: square(matrix, matrix).block_until_ready(), lambda: None, 4)
-    return {
-        "flops": 2 * size**3 / timing["fastest"],
-        "device": device.device_kind,
-        "platform": device.platform,
-    }
+def _profile(work: Workload) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        with jax.profiler.trace(folder):
+            for _ in range(profile.CALLS):
+                work.call()
+            work.wait()
+        data = jax.profiler.ProfileData.from_file(str(next(Path(folder).rglob("*.xplane.pb"))))
+    planes = (plane for plane in data.planes if "GPU" in plane.name)
+    events = (e for p in planes for line in p.lines if "Stream" in line.name for e in line.events)
+    kernels = (
+        (f"{e.name[:60]} {str(dict(e.stats).get('name', ''))[-70:]}".strip(), e.duration_ns / 1e3)
+        for e in events
+    )
+    return profile.summarise(kernels, profile.CALLS * work.steps)
 
 
-def use_cache(folder: Path) -> None:
-    jax.config.update("jax_compilation_cache_dir", str(folder))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-
-
-def measure(job: dict[str, Any]) -> dict[str, Any]:
-    if job["phase"] == "matrix":
-        return matrix_rate()
-    folder, config = Path(job["folder"]), from_dict(job["config"])
-    use_cache(folder / "compiled")
-    task = task_class(config)(config)
-    model = jax.jit(task.new_model)(jax.random.key(0))
-    tokens, targets = real_batches(task, config.train.batch_size)
-    sizes = len(task.vocabulary), len(task.labels)
-    np.savez(folder / "batches.npz", tokens=tokens, targets=targets, sizes=sizes)
-    if job["phase"] == "train":
-        result = time_training(task, job["seconds"]) | {"flops": 3 * forward_flops(model, tokens)}
+def prepare(config: Config, phase: str, batches: Path, seconds: float, kernels: bool) -> Measure:
+    if phase == "train":
+        work = training(task_class(config)(config))
     else:
-        result = time_prediction(task, model, tokens, job["seconds"]) | {
-            "flops": forward_flops(model, tokens)
-        }
-    on_device = (jax.devices()[0].memory_stats() or {}).get("peak_bytes_in_use")
-    return result | {"peak_bytes": on_device or peak_resident_bytes()}
+        work = prediction(config, np.load(batches))
+    with hopper_kernels(kernels):
+        start = time.perf_counter()
+        plan = work.compile().memory_analysis()
+        result = {"compile_seconds": time.perf_counter() - start}
+        work.call()
+        work.wait()
+
+    def measure() -> Result:
+        with hopper_kernels(kernels):
+            timing = result | time_calls(work.call, work.wait, seconds, work.steps)
+            if jax.default_backend() == "cpu":
+                return timing | {"peak_bytes": peak_resident_bytes()}
+            arrays = plan.argument_size_in_bytes + plan.output_size_in_bytes
+            peak = arrays - plan.alias_size_in_bytes + plan.temp_size_in_bytes - work.data_bytes
+            return timing | {"peak_bytes": peak} | _profile(work)
+
+    return measure
 
 
-if __name__ == "__main__":
-    given = json.loads(sys.argv[1])
-    with hopper_kernels(given.get("kernels", False)):
-        print(json.dumps(measure(given)))
+def prepare_matmul(size: int, seconds: float) -> Measure:
+    device, square = jax.devices()[0], jax.jit(lambda a, b: a @ b)
+    matrix = jnp.asarray(np.random.default_rng(0).normal(size=(size, size)), compute_dtype("auto"))
+    square(matrix, matrix).block_until_ready()
+
+    def measure() -> Result:
+        timing = time_calls(lambda: square(matrix, matrix).block_until_ready(), int, seconds)
+        flops = 2 * size**3 / timing["fastest"]
+        return {"flops": flops, "on_gpu": device.platform == "gpu", "device": device.device_kind}
+
+    return measure

@@ -1,86 +1,108 @@
-"""Which rows there are, and measuring one on both sides."""
+"""The benchmark's rows, their batches, and the jobs that time them."""
 
-import tempfile
+import dataclasses
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.timing import in_own_process
+from benchmarks.pytorch.mixes import KEEP_MEMORY
+from benchmarks.waves import Job
 from jaxlang.cache import cache_folder
-from jaxlang.config import Config, RecurrentClozeConfig, RecurrentConfig, to_dict
+from jaxlang.cli.overrides import with_overrides
+from jaxlang.config import Config, CorpusData, load_config
+from jaxlang.data.vocabulary import BLANK, SPECIAL_TOKENS
+from jaxlang.runs import task_class
+from jaxlang.training.task import Task
 
-BATCHES = {
-    "cnn": {"train": (64, 4096), "predict": (1, 4096)},
-    "gru": {"train": (64, 4096), "predict": (1, 4096)},
-    "transformer": {"train": (64, 1024), "predict": (1, 1024)},
-    "bigru": {"train": (128, 1024), "predict": (1, 1024)},
+# Two batch sizes for training, and the large one for prediction on a GPU.
+BATCH_SIZES = {
+    "cnn": (64, 4096, 65_536),
+    "gru": (64, 4096, 65_536),
+    "transformer": (64, 1024, 16_384),
+    "bigru": (128, 1024, 8_192),
 }
-LARGE_GPU_PREDICTION = {"cnn": 65_536, "gru": 65_536, "transformer": 16_384, "bigru": 8_192}
-# By default glibc unmaps each large tensor, and PyTorch pays for fresh pages at every step.
-KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
-WORKERS = JAX_WORKER, TORCH_WORKER = [f"{__package__}.{side}_worker" for side in ("jax", "torch")]
+BATCHES = 16
 
 
-def default_batches(model: str, phase: str, on_gpu: bool) -> tuple[int, ...]:
-    return (
-        (1, LARGE_GPU_PREDICTION[model]) if on_gpu and phase == "predict" else BATCHES[model][phase]
-    )
+class Row(NamedTuple):
+    model: str
+    phase: str
+    config: Config
+    batches: Path  # Both sides read the same ones.
+
+    @property
+    def name(self) -> str:
+        return f"{self.model} {self.phase} {self.config.train.batch_size}"
+
+    def jaxlang_job(self, seconds: float, kernels: bool = True) -> Job:
+        name = f"{self.name}/jaxlang/{'default' if kernels else 'no kernels'}"
+        arguments = self.config, self.phase, self.batches, seconds, kernels
+        return Job(name, f"{__package__}.jax_worker:prepare", arguments)
+
+    def torch_job(self, seconds: float, mix: str) -> Job:
+        arguments = self.config, self.phase, self.batches, seconds, set(mix.split("+"))
+        environment = {} if mix == "eager" else KEEP_MEMORY
+        name = f"{self.name}/torch/{mix}"
+        return Job(name, f"{__package__}.torch_worker:prepare", arguments, environment)
 
 
-def torch_mixes(config: Config, phase: str, on_gpu: bool, compile_: bool) -> list[str]:
-    """Eager first. Skipping padding needs shapes that vary, which rules out CUDA graphs."""
-    recurrent = isinstance(config.model, RecurrentConfig)
-    packs = recurrent or (config.model.kind == "transformer" and phase == "predict")
-    mixes = ["fused+trim", "fused+pack"] if packs else ["fused+trim"]
-    if isinstance(config.model, RecurrentClozeConfig):
-        mixes = ["fused"]  # Windows are nearly all full, so there is little to skip.
-    # torch.compile leaves nn.GRU and nn.LSTM to run eagerly.
-    if compile_ and not recurrent:
-        mixes += ["fused+graph+compile"] if on_gpu else ["fused+compile", "fused+trim+compile"]
-    if on_gpu:
-        mixes += ["fused+graph", "fused+graph+fp16"]
-    if phase == "predict":
-        mixes = [mix.removeprefix("fused+") for mix in mixes if mix != "fused"]
-    return ["eager", *mixes]
+def default_batch_sizes(model: str, phase: str, on_gpu: bool) -> tuple[int, ...]:
+    small, large, largest = BATCH_SIZES[model]
+    return (small, large) if phase == "train" else (1, largest if on_gpu else large)
 
 
-def stand_in_corpus() -> Path:
+def stand_in_corpus(lines: int = 80_000) -> Path:
     """Chinese words drawn by their real frequencies: a real vocabulary with no download."""
-    path = cache_folder("benchmarks") / "chinese-words.txt"
+    path = cache_folder("benchmarks") / f"chinese-words-{lines}.txt"
     if not path.exists():
         from jaxlang.data.words.wordlists import read_list
 
         words, frequencies = map(np.array, zip(*read_list("zh", "large").items(), strict=True))
-        lines = np.random.default_rng(0).choice(
-            words, (80_000, 64), p=frequencies / frequencies.sum()
+        drawn = np.random.default_rng(0).choice(
+            words, (lines, 64), p=frequencies / frequencies.sum()
         )
-        path.write_text("\n".join(map("".join, lines.tolist())), encoding="utf-8")
+        path.write_text("\n".join(map("".join, drawn.tolist())), encoding="utf-8")
     return path
 
 
-def measure_row(
-    config: Config, phase: str, mixes: list[str], seconds: float, matrix_rate: float, kernels: bool
-) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        job = {"config": to_dict(config), "phase": phase, "seconds": seconds, "folder": folder}
-        ours = in_own_process(JAX_WORKER, job | {"kernels": kernels})
-        if "error" in ours:
-            raise SystemExit(f"jaxlang failed: {ours['error']}")
-        theirs = {
-            mix: in_own_process(
-                TORCH_WORKER, job | {"mix": mix}, **({} if mix == "eager" else KEEP_MEMORY)
-            )
-            for mix in mixes
-        }
-    if "error" in theirs["eager"]:
-        raise SystemExit(f"PyTorch failed: {theirs['eager']['error']}")
-    best = min(theirs, key=lambda mix: theirs[mix].get("seconds", np.inf))
-    return {
-        "speedup": theirs[best]["seconds"] / ours["seconds"],
-        "speedup_over_eager": theirs["eager"]["seconds"] / ours["seconds"],
-        "share_of_matrix_rate": ours["flops"] / ours["seconds"] / matrix_rate,
-        "best_mix": best,
-        "jaxlang": ours,
-        "torch": theirs,
-    }
+def config_of(model: str, corpus: str | Path | None, overrides: list[str]) -> Config:
+    config = load_config(model)
+    if isinstance(config.data, CorpusData):
+        config.data.path = str(Path(corpus or stand_in_corpus()).absolute())
+    config = with_overrides(config, overrides)
+    config.check()
+    return config
+
+
+def _save_batches(task: Task, size: int, path: Path) -> None:
+    """The first batches of a run, as model inputs and classes."""
+    drawn = task.draw(np.arange(BATCHES * size), seed=0)
+    if task.device_data is not None:
+        tokens, targets = (array[drawn] for array in task.device_data)
+    else:
+        lots = np.random.default_rng(0).random(drawn.shape) * (drawn >= SPECIAL_TOKENS)
+        blanks = np.arange(len(drawn)), lots.argmax(1)
+        tokens, targets = drawn, np.maximum(drawn[blanks] - SPECIAL_TOKENS, 0)
+        tokens[blanks] = BLANK
+    np.savez(
+        path,
+        tokens=tokens.reshape(BATCHES, size, -1),
+        targets=targets.reshape(BATCHES, size),
+        sizes=(len(task.vocabulary), len(task.labels)),
+    )
+
+
+def make_rows(
+    model: str, config: Config, shapes: list[tuple[str, int]], folder: Path, on_gpu: bool
+) -> list[Row]:
+    """A row for each phase and batch size, with its batches saved in `folder`."""
+    task, rows = task_class(config)(config), []
+    for phase, size in shapes:
+        train = dataclasses.replace(config.train, batch_size=size)
+        if not on_gpu:  # Shorter calls for larger batches, so that a row takes seconds.
+            steps = train.steps_per_call * config.train.batch_size // size
+            train.steps_per_call = min(train.steps_per_call, max(3, steps))
+        _save_batches(task, size, path := folder / f"{model}-{size}.npz")
+        rows.append(Row(model, phase, dataclasses.replace(task.config, train=train), path))
+    return rows

@@ -1,6 +1,7 @@
 """With the same weights, jaxlang and PyTorch compute and learn the same."""
 
-import types
+import copy
+from unittest.mock import Mock
 
 import jax
 import jax.numpy as jnp
@@ -10,9 +11,11 @@ import pytest
 import torch
 from flax import nnx
 
-from benchmarks.references import copy_weights, reference_model
-from benchmarks.throughput.torch_train import learning_rate
-from benchmarks.throughput.torch_worker import training_step
+from benchmarks.pytorch import tuned
+from benchmarks.pytorch.mixes import torch_mixes
+from benchmarks.pytorch.references import copy_weights, reference_model
+from benchmarks.pytorch.steps import Batch, training_step
+from benchmarks.pytorch.train import learning_rate
 from jaxlang.config import (
     CNNConfig,
     RecurrentClozeConfig,
@@ -23,6 +26,7 @@ from jaxlang.config import (
 from jaxlang.data.vocabulary import BLANK, SPECIAL_TOKENS
 from jaxlang.models.saved import named_weights
 from jaxlang.training.step import Stepper
+from jaxlang.training.task import Task
 from tests.helpers import CLASSES, TOKENS, assert_close, config_for, random_model, random_words
 
 MODELS = [
@@ -91,7 +95,36 @@ def test_logits_and_gradients(config):
     expected = logits.log_softmax(1) if is_cloze(config) else logits
     assert_close(nnx.jit(our_logits)(model, jax.random.key(0)), expected.detach().numpy())
     gradients = nnx.jit(nnx.grad(lambda model: our_loss(model)[0]))(model)
-    assert_matches(reference, named_weights(gradients), lambda p: p.grad, 2e-5)
+    nnx.update(model, gradients)
+    assert_matches(reference, named_weights(model, nnx.Param), lambda p: p.grad, 2e-5)
+
+
+@pytest.mark.parametrize("config", MODELS)
+def test_each_tuned_mix_gives_the_logits_and_gradients_of_the_reference(config, monkeypatch):
+    monkeypatch.setattr(tuned, "_GROUP_ROWS", dict.fromkeys(tuned._GROUP_ROWS, (5, 5)))
+    monkeypatch.setattr(tuned, "_ONE_HOT_LIMIT", 8)
+    _, reference, (tokens, labels, lengths) = twins(config)
+
+    def results(model, lengths):
+        predicted = model.eval()(tokens, lengths).detach()
+        loss = torch.nn.functional.cross_entropy(model.train()(tokens, lengths), labels)
+        return [x.numpy() for x in (predicted, *torch.autograd.grad(loss, model.parameters()))]
+
+    expected = results(copy.deepcopy(reference), lengths)
+    mixes = [torch_mixes(config_for(config), "train", on_gpu) for on_gpu in (False, True)]
+    methods = {frozenset(mix.split("+")) - {"compile"} for mix in mixes[0] + mixes[1]}
+    assert len(methods) > 2
+    for mix in methods:
+        tuned.tune(model := copy.deepcopy(reference), mix, most_tokens=int(lengths.sum()) + 3)
+        # Unpacked, PyTorch's own backward direction reads the padding.
+        if "loop" in mix or not is_cloze(config):
+            assert_close(results(model, lengths if "pack" in mix else None), expected)
+
+
+def test_the_tuned_dropout_keeps_its_rate_and_the_mean():
+    thinned = tuned.Dropout(0.3)(torch.ones(100_001))
+    assert float((thinned == 0).float().mean()) == pytest.approx(0.3, abs=0.01)
+    assert float(thinned.mean()) == pytest.approx(1, abs=0.02)
 
 
 @pytest.mark.parametrize("model_config", MODELS)
@@ -101,7 +134,8 @@ def test_parameters_after_ten_steps(model_config):
     config.train = TrainConfig(
         steps=12, warmup_steps=3, clip_norm=0.5, weight_decay=1.0, learning_rate=3e-3
     )
-    task = types.SimpleNamespace(
+    task = Mock(
+        Task,
         config=config,
         device_data=None,
         loss=our_loss,
@@ -111,11 +145,14 @@ def test_parameters_after_ten_steps(model_config):
     stepper = Stepper(task)
     state, _ = stepper.run(stepper.initial_state(0), stepper.draw(0, 0, 10))
 
-    step, optimiser = training_step(reference, config, {"eager"})
+    rate, flat = torch.zeros(()), copy.deepcopy(reference)
+    step = training_step(reference, config.train, {"eager"}, rate)
+    flat_step = training_step(flat, config.train, {"flat"}, rate)
     noise_only = {}
     for number in range(10):
-        optimiser.param_groups[0]["lr"] = learning_rate(config.train, number)
-        step(*batch)
+        rate.fill_(learning_rate(config.train, number))
+        step(Batch(*batch))
+        flat_step(Batch(*batch))
         for name, parameter in reference.named_parameters():
             # Where a gradient is zero in theory (a bias before BatchNorm, a key's bias), Adam
             # scales its rounding error up to a whole step, differently on each side.
@@ -125,8 +162,9 @@ def test_parameters_after_ten_steps(model_config):
     ours = reference.translate(jax.device_get(state.parameters))
     compared = 0
     for name, parameter in reference.named_parameters():
-        difference = np.abs(ours[name] - parameter.detach().numpy())[~noise_only[name]]
-        assert (difference < 2e-5).all(), name
+        for found in ours[name], flat.get_parameter(name).detach().numpy():
+            difference = np.abs(found - parameter.detach().numpy())[~noise_only[name]]
+            assert (difference < 2e-5).all(), name
         compared += difference.size
     assert compared > 0.9 * sum(parameter.numel() for parameter in reference.parameters())
 

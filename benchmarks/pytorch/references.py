@@ -1,4 +1,4 @@
-"""The models in idiomatic PyTorch: the baseline for speed, and the oracle for tests.
+"""The models in idiomatic PyTorch: the oracle for tests, and the "eager" baseline.
 
 Each takes the same config as its jaxlang twin. Given `lengths` (on the host), the recurrent
 models pack their input, which skips padding and is what makes a backward direction exact.
@@ -56,15 +56,16 @@ class CNN(nn.Module):
         self.dropout = nn.Dropout(config.dropout if config.regulariser == "dropout" else 0)
         self.head = nn.Linear(width, classes)
 
-    def forward(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
+    def pooled(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
         mask, x = tokens != PAD, self.embedding(tokens).transpose(1, 2)
         for layer in self.layers:
             x = x * mask[:, None]
             # An even width gives one position too many, at the start.
             x = torch.cat([conv(x)[..., -tokens.shape[1] :] for conv in layer], 1).relu()
-        return self.head(
-            self.dropout(self.norm(pool(self.config.pooling, x.transpose(1, 2), mask)))
-        )
+        return pool(self.config.pooling, x.transpose(1, 2), mask)
+
+    def forward(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
+        return self.head(self.dropout(self.norm(self.pooled(tokens, lengths))))
 
     def translate(self, weights: Weights) -> Weights:
         ours = {"embedding.weight": weights["encoder.embedding.table"]} | dense(
@@ -124,10 +125,11 @@ class Recurrent(nn.Module):
         self.dropout = nn.Dropout(config.dropout)
         self.head = nn.Linear(self.encoder.width, classes)
 
+    def pooled(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
+        return pool(self.pooling, self.encoder(tokens, lengths), tokens != PAD)
+
     def forward(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
-        return self.head(
-            self.dropout(pool(self.pooling, self.encoder(tokens, lengths), tokens != PAD))
-        )
+        return self.head(self.dropout(self.pooled(tokens, lengths)))
 
     def translate(self, weights: Weights) -> Weights:
         return self.encoder.translate(weights) | dense("head", "head", weights)
@@ -147,14 +149,17 @@ class Transformer(nn.Module):
         self.encoder = nn.TransformerEncoder(layer, config.depth)
         self.head = nn.Linear(config.width, classes)
 
-    def forward(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
-        mask, places = tokens != PAD, torch.arange(tokens.shape[1], device=tokens.device)
+    def pooled(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
+        mask, positions = tokens != PAD, torch.arange(tokens.shape[1], device=tokens.device)
         # Nested tensors skip padding at prediction; their shapes rule out graphs and compiling.
         self.encoder.use_nested_tensor = lengths is not None
         x = self.encoder(
-            self.embedding(tokens) + self.positions(places), src_key_padding_mask=~mask
+            self.embedding(tokens) + self.positions(positions), src_key_padding_mask=~mask
         )
-        return self.head(pool(self.pooling, x, mask))
+        return pool(self.pooling, x, mask)
+
+    def forward(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
+        return self.head(self.pooled(tokens, lengths))
 
     def translate(self, weights: Weights) -> Weights:
         ours = {
@@ -189,7 +194,7 @@ class BiGRUCloze(nn.Module):
         self.distance_bias = nn.Parameter(-2 * torch.arange(-REACH, REACH + 1.0).abs().sqrt())
         self.head = nn.Linear(self.encoder.width, tokens - SPECIAL_TOKENS)
 
-    def forward(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
+    def pooled(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
         x = self.dropout(self.encoder(tokens, lengths))
         blanks = (tokens == BLANK).int().argmax(1, keepdim=True)
         distances = (torch.arange(tokens.shape[1], device=tokens.device) - blanks).clamp(
@@ -197,7 +202,10 @@ class BiGRUCloze(nn.Module):
         )
         scores = x @ self.query + self.distance_bias[distances + REACH]
         weights = scores.masked_fill(tokens == PAD, -torch.inf).softmax(1)
-        return self.head((weights[:, None].to(x.dtype) @ x)[:, 0])
+        return (weights[:, None].to(x.dtype) @ x)[:, 0]
+
+    def forward(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
+        return self.head(self.pooled(tokens, lengths))
 
     def translate(self, weights: Weights) -> Weights:
         return self.encoder.translate(weights) | {
