@@ -147,10 +147,10 @@ def _run_variant(name: str, task: Task, workdir: Path, seeds: int) -> list[dict[
 def _saved_result(folder: RunFolder) -> dict[str, Any] | None:
     """None if the result or its model is lost. Resuming a finished run makes them again."""
     try:
-        result: dict[str, Any] = json.loads((folder.path / _RESULT).read_bytes())
+        result = json.loads((folder.path / _RESULT).read_bytes())
     except (FileNotFoundError, ValueError):
         return None
-    return result if folder.model.exists() else None
+    return result if isinstance(result, dict) and folder.model.exists() else None
 
 
 def _train_and_measure(stepper: Stepper, seed: int, folder: RunFolder) -> dict[str, Any]:

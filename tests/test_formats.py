@@ -12,11 +12,15 @@ from tests.helpers import records
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
+@pytest.mark.parametrize("merged", [True, False])
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_model_predicts_and_its_checkpoint_resumes(
-    version, tmp_path, monkeypatch, without_curves
+    version, merged, tmp_path, monkeypatch, without_curves
 ):
-    monkeypatch.chdir(shutil.copytree(FIXTURES / f"format_{version}", tmp_path / "copy"))
+    monkeypatch.chdir(shutil.copytree(FIXTURES / f"format_{version}", tmp_path / "[a] copy"))
+    if not merged:  # As Orbax left a checkpoint that it saved under a name with brackets.
+        Path("run/checkpoints/20/state/manifest.ocdbt").unlink()
+        shutil.rmtree("run/checkpoints/20/state/d")
     assert jaxlang.LanguageDetector.load("run").rank("abx")[0] == (
         "high",
         pytest.approx(0.668, 1e-2),

@@ -19,7 +19,7 @@ def _spread(values: list[float]) -> dict[str, Any]:
 
 
 def within_noise(a: dict[str, Any], b: dict[str, Any]) -> bool | None:
-    """By Welch's t-test. None where one seed leaves the noise unknown."""
+    """Whether Welch's t-test finds no difference between `a` and `b`; None with a single seed."""
     if a["deviation"] is None or b["deviation"] is None:
         return None
     if a["deviation"] == b["deviation"] == 0:
@@ -103,12 +103,24 @@ def _variant(name: str, config: Config, outcomes: Runs) -> dict[str, Any]:
 
 
 def finished(summary: dict[str, Any]) -> Runs:
+    """The variants in `summary` that have at least one finished run."""
     return [variant for variant in summary["variants"] if "accuracy" in variant]
 
 
 def summarise(
     title: str, hardware: str, configs: dict[str, Config], outcomes: dict[str, Runs]
 ) -> dict[str, Any]:
+    """Sum up a comparison.
+
+    Args:
+        title: The study's.
+        hardware: What it ran on, in words.
+        configs: Each variant's settings by name, the baseline first.
+        outcomes: For each variant, each seed's result or its `error`.
+
+    Returns:
+        What report.json holds.
+    """
     variants = [_variant(name, config, outcomes[name]) for name, config in configs.items()]
     summary: dict[str, Any] = {"title": title, "hardware": hardware, "variants": variants}
     summary["seeds"] = max(map(len, outcomes.values()))
@@ -139,6 +151,7 @@ def _verdict(done: Runs) -> str:
 
 
 def failures(summary: dict[str, Any]) -> list[str]:
+    """A line for each run in `summary` that failed."""
     return [
         f"{variant['name']}, seed {run['seed']}: {run['error']}"
         for variant in summary["variants"]

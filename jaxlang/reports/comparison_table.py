@@ -22,6 +22,7 @@ def _against_baseline(variant: dict[str, Any]) -> str:
 
 
 def comparison_table(summary: dict[str, Any]) -> Table:
+    """A row of scores and costs for each variant in `summary`."""
     chinese = any("perplexity" in variant for variant in summary["variants"])
     scores = (
         ["top-1 %", "difference", "top-5 %", "perplexity"]

@@ -23,6 +23,14 @@ def _render(path: Path, template: str, **values: Any) -> None:
 def write_report(
     path: Path, config: Config, records: list[dict[str, Any]], evaluation: dict[str, Any]
 ) -> None:
+    """Write a run's page.
+
+    Args:
+        path: The file to write. Its folder's name is the page's title.
+        config: The run's settings.
+        records: The lines of its metrics.jsonl.
+        evaluation: Its best model's held-out evaluation.
+    """
     from jaxlang.reports.plots import learning_curve  # Matplotlib is slow to import.
 
     _render(
@@ -38,6 +46,7 @@ def write_report(
 
 
 def write_comparison(folder: Path, summary: dict[str, Any]) -> None:
+    """Write `summary`, from `summarise`, as report.html, report.md and report.json in `folder`."""
     from jaxlang.reports.comparison import failures, finished
     from jaxlang.reports.plots import colour, variant_lines
 

@@ -28,6 +28,7 @@ Rows = list[dict[str, Any]]
 
 
 def colour(number: int) -> str:
+    """The CSS colour of the variant or line with this `number`."""
     return _COLOURS[number % len(_COLOURS)]
 
 

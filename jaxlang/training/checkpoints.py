@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,6 +38,13 @@ def saving(run: Path, step: int) -> Iterator[None]:
             f"{run}: cannot save step {step} (is the disk full?); "
             "earlier checkpoints are intact, and the same command resumes from them"
         ) from error
+
+
+def _adopt_unmerged(arrays: Path) -> None:
+    """An OCDBT checkpoint whose merge found no files is whole, but a folder too deep."""
+    own = arrays / "ocdbt.process_0"
+    if own.is_dir() and not (arrays / "manifest.ocdbt").exists():
+        shutil.copytree(own, arrays, dirs_exist_ok=True)
 
 
 class _Manager(ocp.CheckpointManager):
@@ -109,6 +117,7 @@ class Checkpoints:
         """The checkpoint at `step`, in the structure of `like`, or None if it is damaged."""
         parts = ocp.args.Composite(state=ocp.args.PyTreeRestore(), notes=ocp.args.JsonRestore())
         try:
+            _adopt_unmerged(self.path(step) / "state")
             with self._manager() as manager:
                 saved = manager.restore(step, args=parts)
             if saved.notes["format_version"] > FORMAT_VERSION:

@@ -12,7 +12,16 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def first_invalid_operation(stepper: Stepper, state: TrainState, drawn: jax.Array) -> str:
-    """Replay one step an operation at a time, and describe the first that goes wrong."""
+    """Replay one step an operation at a time.
+
+    Args:
+        stepper: The run's.
+        state: The state before the step.
+        drawn: The step's batches.
+
+    Returns:
+        The first operation that gives NaN and its line of source, in words.
+    """
     try:
         with plain_forms(), jax.disable_jit(), jax.debug_nans(True):
             for batch in drawn:

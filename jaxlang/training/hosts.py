@@ -12,21 +12,24 @@ from jaxlang.errors import JaxlangError
 
 
 def is_leader() -> bool:
+    """Whether this is process 0."""
     return jax.process_index() == 0
 
 
 def from_leader[T](arrays: T) -> T:
+    """The leader's `arrays`, in every process. Each must pass a tree of the same shapes."""
     return arrays if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(arrays)
 
 
 def anywhere(flag: bool) -> bool:
+    """Whether `flag` is true in any process. Every process must ask."""
     if jax.process_count() == 1:
         return flag
     return bool(multihost_utils.process_allgather(np.int32(flag)).any())
 
 
 def on_leader[T](action: Callable[[], T]) -> T:
-    """Only the leader acts, and every process gets its JSON result or its error."""
+    """Only the leader calls `action`, and every process gets its JSON result or its error."""
     if jax.process_count() == 1:
         return action()
     outcome: dict[str, Any] = {}

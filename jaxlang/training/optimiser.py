@@ -7,7 +7,7 @@ from jaxlang.config import TrainConfig
 
 
 def schedule(config: TrainConfig) -> optax.Schedule:
-    """The rate at each step, before any halving on a plateau."""
+    """The learning rate of `config` as a function of the step, before any halving on a plateau."""
     peak, steps = config.learning_rate, config.steps
     if config.schedule == "one_cycle":
         # Optax divides by zero when the rising phase is shorter than a step.
@@ -19,7 +19,7 @@ def schedule(config: TrainConfig) -> optax.Schedule:
 
 
 def optimiser(config: TrainConfig) -> optax.GradientTransformation:
-    """Clipping, an adaptive step, and weight decay that is decoupled as in AdamW."""
+    """The optimiser of `config`: clipping, an adaptive step, and decoupled weight decay."""
     if config.optimiser == "rmsprop":
         adapt = optax.scale_by_rms(config.square_decay, eps_in_sqrt=False, bias_correction=True)
     else:

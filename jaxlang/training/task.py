@@ -54,22 +54,22 @@ class Task(ABC):
 
     @abstractmethod
     def validate(self, model: Any) -> dict[str, float]:
-        """Metrics on the validation set."""
+        """The `loss`, `accuracy` and any other metrics of `model` on the validation set."""
 
     @abstractmethod
     def score(self, metrics: dict[str, float]) -> float:
-        """What early stopping watches. Higher is better."""
+        """The number in the validation `metrics` that early stopping watches. Higher is better."""
 
     @abstractmethod
     def evaluate_held_out(self, model: Any) -> dict[str, Any]:
-        """The full evaluation, as JSON values, on data that training did not see."""
+        """The full evaluation of `model`, as JSON values, on data that training did not see."""
 
     @abstractmethod
     def prediction_rate(self, model: Any) -> float:
-        """Words or characters predicted in a second, in large batches."""
+        """The words or characters that `model` predicts in a second, in large batches."""
 
     def finish(self, model: Any, file: ModelFile) -> ModelFile:
-        """The model file as it is to be kept, once training is over."""
+        """What to keep in place of `file`, which holds the best `model`, once training is over."""
         return file
 
     @classmethod
@@ -77,4 +77,4 @@ class Task(ABC):
     def evaluate_file(
         cls, model: Any, file: ModelFile, path: Path, encoding: str
     ) -> dict[str, Any]:
-        """The same evaluation on a user's file, with no need for the training data."""
+        """Evaluate `model`, from `file`, on the user's data at `path`, with no training data."""

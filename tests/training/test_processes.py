@@ -107,12 +107,17 @@ def test_a_killed_or_stopped_run_ends_bit_identical(word_config, tmp_path, start
 
 def test_sigterm_to_one_host_saves_and_stops_both(word_config, tmp_path, start):
     word_config.train.steps, word_config.train.patience = 1_000_000, 0
+    # Nothing is learnt, so both hosts also halve the rate at the second evaluation.
+    word_config.train.schedule, word_config.train.plateau_patience = "plateau", 1
+    word_config.train.learning_rate, word_config.model.regulariser = 1e-20, "none"
     leader, follower = start_two_hosts(start, word_config, [tmp_path / "run"] * 2)
-    wait_for(tmp_path / "run", "checkpoints/20", leader)
+    wait_for(tmp_path / "run", "checkpoints/60", leader)
     follower.send_signal(signal.SIGTERM)
     messages = [finish(host, status=130)[1].splitlines()[-1] for host in (leader, follower)]
     step = Checkpoints(tmp_path / "run/checkpoints").steps()[0]
     assert messages == [f"stopped: saved step {step}; the same command resumes"] * 2
+    rates = [record["learning_rate"] * 1e20 for record in records(tmp_path / "run")[3:5]]
+    assert rates == pytest.approx([1, 0.5])
 
 
 def test_devices_and_hosts_match_one_device_and_resume_each_others_runs(
