@@ -96,7 +96,7 @@ def without_curves(monkeypatch):
 
 @pytest.fixture
 def users_compiler():
-    """Compiles with every optimisation on, as outside the tests."""
+    """Compiles as outside the tests. JAX's in-memory caches ignore the setting."""
     jax.config.update("jax_disable_most_optimizations", False)
     jax.clear_caches()
     yield

@@ -56,7 +56,7 @@ def _timing_waves(chosen: list[rows.Row], toy: bool) -> list[tuple[Job, ...]]:
     """Jobs that compile for about as long share a wave, since it waits for its slowest."""
     seconds, ours, theirs = 0.01 if toy else 0.3, [], []
     for row in chosen:
-        ours += [row.jaxlang_job(seconds), row.jaxlang_job(seconds, kernels=False)][: 2 - toy]
+        ours += [row.jaxlang_job(seconds), row.jaxlang_job(seconds, kernels=True)][: 2 - toy]
         for mix in torch_mixes(row.config, row.phase, on_gpu=True):
             mix = re.sub(r"\+?(graph|compile)", "", mix).lstrip("+") if toy else mix
             theirs.append(row.torch_job(seconds, mix))

@@ -111,7 +111,7 @@ def _speed_table(rows: list[Comparison]) -> str:
         "row": lambda row: row.name,
         "speedup": lambda row: f"{row.speedup:.1f}×",
         "jaxlang µs": lambda row: _time(row.sides[0]),
-        "without kernels": lambda row: _time(row.jaxlang.get("no kernels")),
+        "with kernels": lambda row: _time(row.jaxlang.get("kernels")),
         "best PyTorch µs": lambda row: _time(row.sides[1]),
         "its mix": lambda row: row.best_mix,
         "eager µs": lambda row: _time(row.torch.get("eager")),

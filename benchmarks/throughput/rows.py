@@ -35,8 +35,8 @@ class Row(NamedTuple):
     def name(self) -> str:
         return f"{self.model} {self.phase} {self.config.train.batch_size}"
 
-    def jaxlang_job(self, seconds: float, kernels: bool = True) -> Job:
-        name = f"{self.name}/jaxlang/{'default' if kernels else 'no kernels'}"
+    def jaxlang_job(self, seconds: float, kernels: bool = False) -> Job:
+        name = f"{self.name}/jaxlang/{'kernels' if kernels else 'default'}"
         arguments = self.config, self.phase, self.batches, seconds, kernels
         return Job(name, f"{__package__}.jax_worker:prepare", arguments)
 
@@ -100,9 +100,9 @@ def make_rows(
     task, rows = task_class(config)(config), []
     for phase, size in shapes:
         train = dataclasses.replace(config.train, batch_size=size)
-        if not on_gpu:  # Shorter calls for larger batches, so that a row takes seconds.
+        if not on_gpu:  # Shorter calls for larger batches, so that a row takes a minute or two.
             steps = train.steps_per_call * config.train.batch_size // size
-            train.steps_per_call = min(train.steps_per_call, max(3, steps))
+            train.steps_per_call = min(train.steps_per_call, max(10, steps))
         _save_batches(task, size, path := folder / f"{model}-{size}.npz")
         rows.append(Row(model, phase, dataclasses.replace(task.config, train=train), path))
     return rows

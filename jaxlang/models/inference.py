@@ -14,8 +14,16 @@ from jaxlang.ops.compiler import tuned_jit
 
 
 def classify(model: Any, tokens: Int[Array, "batch time"]) -> Float[Array, "batch classes"]:
-    """A classifier's logits, with no time spent on padding."""
-    return model(tokens) if model.skips_padding else map_buckets(model, tokens)
+    """`model(tokens)`, but faster for a large batch on a CPU, where it groups the rows by length.
+
+    Args:
+        model: A `Classifier` that is not in training mode.
+        tokens: Token ids, padded with 0.
+
+    Returns:
+        The logits. Those of a row that is all padding mean nothing.
+    """
+    return map_buckets(model, tokens, cut=not model.skips_padding)
 
 
 @cache

@@ -12,7 +12,7 @@ from jaxtyping import Array, Bool, Float, Int
 from jaxlang.ops.dispatch import implementation
 from jaxlang.ops.indexing import take_rows
 
-_ROWS = 64
+_ROWS, _UNCUT_ROWS = 64, 512
 
 
 def _lengths(mask: Bool[Array, "batch time"]) -> Int[Array, " batch"]:
@@ -34,16 +34,18 @@ def map_groups(
 
 
 def map_buckets(
-    function: Callable[[Array], Array], tokens: Int[Array, "batch time"]
+    function: Callable[[Array], Array], tokens: Int[Array, "batch time"], cut: bool = True
 ) -> Float[Array, "batch width"]:
     """`function(tokens)`, for independent rows padded with 0. A row of padding may give anything.
 
-    On a CPU a large batch goes through in groups that fit the cache, each cut to one of a few
-    lengths. Rounding depends on the cut, so for batch invariance a row's own length chooses it.
+    On a CPU a large batch goes through in groups that fit the cache. With `cut`, each is cut to one
+    of a few lengths. Rounding depends on that, so for batch invariance a row's length chooses it.
     """
     batch, time = tokens.shape
-    if implementation() != "cpu" or batch < 4 * _ROWS:
+    if implementation() != "cpu" or batch < 4 * (_ROWS if cut else _UNCUT_ROWS):
         return function(tokens)
+    if not cut:
+        return map_groups(lambda rows, _: function(tokens[rows]), tokens != 0, _UNCUT_ROWS)
     cuts = sorted({0, -(-time // 2), -(-2 * time // 3), time})
     buckets = (_lengths(tokens != 0)[:, None] > jnp.array([cuts])).sum(1)
     ranks = jax.nn.one_hot(buckets, len(cuts), dtype=jnp.int32).cumsum(0)

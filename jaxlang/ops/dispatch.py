@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 # A JAX context is part of jit's cache key, so a function is traced again when one changes.
 _reference = jax.make_user_context(default_value=False)
-_kernels = jax.make_user_context(default_value=True)
+_kernels = jax.make_user_context(default_value=False)
 
 
 def plain_forms(enabled: bool = True) -> AbstractContextManager[None]:
@@ -27,7 +27,7 @@ def plain_forms(enabled: bool = True) -> AbstractContextManager[None]:
 
 
 def hopper_kernels(enabled: bool = True) -> AbstractContextManager[None]:
-    """Turn the Pallas kernels on or off. They are on by default, on one Hopper GPU in bfloat16.
+    """Use the Pallas kernels, which are off by default, on one Hopper GPU in bfloat16.
 
     Args:
         enabled: False leaves every operation to XLA.

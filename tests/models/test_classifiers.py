@@ -112,3 +112,10 @@ def test_prediction_is_batch_invariant(config, users_compiler):
     alone = [run(np.pad(word[None], ((0, 255), (0, 0))))[0] for word in words[:64]]
     chex.assert_trees_all_equal(np.stack(alone), np.asarray(run(words))[:64])
     assert_close(run(words), predict(model, words), 1e-3)
+
+
+@pytest.mark.parametrize("config", CONFIGS[:3])
+def test_grouping_a_large_batch_keeps_its_logits_and_their_order(config):
+    rng, model = np.random.default_rng(0), random_model(config)
+    words = rng.integers(4, 12, (2_100, 9)) * (np.arange(9) < rng.integers(1, 10, (2_100, 1)))
+    assert_close(compile_predictor(classify, model)(words), predict(model, words), 1e-4)

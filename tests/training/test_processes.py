@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 
-import jax
 import pytest
 
 import jaxlang
@@ -73,15 +72,6 @@ def assert_same_losses(folder, expected):
         assert_close(*([r[name] for r in records(run)] for run in (folder, expected)), tolerance)
     variances = (ModelFile.load(run).weights["norm.var"] for run in (folder, expected))
     assert_close(*variances, 1e-4)
-
-
-@pytest.fixture
-def users_compiler():
-    """The optimisations that conftest.py turns off. JAX's in-memory caches ignore the setting."""
-    jax.config.update("jax_disable_most_optimizations", False)
-    jax.clear_caches()
-    yield
-    jax.config.update("jax_disable_most_optimizations", True)
 
 
 def test_a_killed_or_stopped_run_ends_bit_identical(word_config, tmp_path, start, users_compiler):
