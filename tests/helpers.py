@@ -25,15 +25,15 @@ def config_for(model):
 def random_model(model_config, seed=0):
     """Every weight is random, so that no zero bias or query hides a fault."""
     config, rng = config_for(model_config), np.random.default_rng(seed)
-    outline = jax.eval_shape(lambda: construct(config, TOKENS, CLASSES, jax.random.key(0)))
+    abstract_model = jax.eval_shape(lambda: construct(config, TOKENS, CLASSES, jax.random.key(0)))
     weights = {
         name: rng.uniform(0.5, 1.5, leaf.shape)
         if name.endswith(("var", "scale"))
         else rng.normal(0, 0.4, leaf.shape)
-        for name, leaf in named_weights(outline).items()
+        for name, leaf in named_weights(abstract_model).items()
     }
     return with_weights(
-        outline, {name: jax.device_put(w.astype(np.float32)) for name, w in weights.items()}
+        abstract_model, {name: jax.device_put(w.astype(np.float32)) for name, w in weights.items()}
     )
 
 

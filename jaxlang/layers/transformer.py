@@ -13,10 +13,10 @@ from jaxlang.ops.feed_forward.api import FeedForwardWeights, feed_forward
 from jaxlang.ops.random import dropout, split
 
 
-def sinusoids(length: int, width: int) -> Float[Array, "length width"]:
+def sinusoids(positions: Int[Array, " length"], width: int) -> Float[Array, "length width"]:
     channel = np.arange(width)[None]
     rates = (10_000 ** -(channel // 2 * 2 / width)).astype(np.float32)
-    angles = jnp.arange(length).astype(jnp.float32)[:, None] * rates
+    angles = positions.astype(jnp.float32)[:, None] * rates
     return jnp.where(channel % 2 == 1, jnp.cos(angles), jnp.sin(angles))
 
 
@@ -84,7 +84,7 @@ class TransformerEncoder(nnx.Module):
             # Padding may run past the table; later positions reuse its last row.
             x += self.positions(jnp.minimum(jnp.arange(time), self.length - 1)[None]).dense()
         elif self.sinusoidal:
-            x += sinusoids(time, self.width).astype(x.dtype)
+            x += sinusoids(jnp.arange(time), self.width).astype(x.dtype)
         for layer, layer_key in zip(self.layers, split(key, len(self.layers)), strict=True):
             x = rematerialised(layer, self.remat)(x, mask, layer_key)
         return x

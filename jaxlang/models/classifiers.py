@@ -1,7 +1,8 @@
 """Word classifiers: an encoder, pooling over positions, and a linear head."""
 
+import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from jaxlang.config import CNNConfig, RecurrentConfig, TransformerConfig
 from jaxlang.data.vocabulary import PAD
@@ -53,7 +54,7 @@ class Classifier(Model):
         return self.pooling(self.encoder(tokens, mask, key), mask)
 
     def __call__(
-        self, tokens: Tokens, key: PRNGKeyArray | None = None
+        self, tokens: Int[ArrayLike, "batch time"], key: PRNGKeyArray | None = None
     ) -> Float[Array, "batch classes"]:
         """Classify a batch of words.
 
@@ -64,7 +65,8 @@ class Classifier(Model):
         Returns:
             The logits.
         """
-        mask, key = tokens != PAD, self.dropout_key(key)
+        tokens, key = jnp.asarray(tokens), self.dropout_key(key)
+        mask = tokens != PAD
         encoder_key, head_key = split(key, 2)
         x = self.pooled(tokens, mask, encoder_key)
         if self.norm is not None:
@@ -83,7 +85,6 @@ class CharCNN(Classifier):
         config: The architecture. The default is the reference CNN.
         rngs: The source of the initial weights.
 
-    >>> import jax.numpy as jnp
     >>> CharCNN(100, 20, rngs=nnx.Rngs(0))(jnp.array([[2, 7, 9, 3, 0]])).shape
     (1, 20)
     """

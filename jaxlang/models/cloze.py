@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from jaxlang.config import RecurrentClozeConfig, TransformerClozeConfig
 from jaxlang.data.vocabulary import BLANK, PAD, SPECIAL_TOKENS
@@ -56,7 +56,10 @@ class Cloze(Model):
         raise NotImplementedError
 
     def __call__(
-        self, tokens: Tokens, blanks: Blanks | None = None, left_only: bool = False
+        self,
+        tokens: Int[ArrayLike, "batch time"],
+        blanks: Int[ArrayLike, "batch *each"] | None = None,
+        left_only: bool = False,
     ) -> Float[Array, "batch *each tokens"]:
         """Predict the character at each blank.
 
@@ -68,7 +71,8 @@ class Cloze(Model):
         Returns:
             Log-probabilities, indexed by token id.
         """
-        return self.softmax(self.features(tokens, blanks, left_only), left_only)
+        positions = None if blanks is None else jnp.asarray(blanks)
+        return self.softmax(self.features(jnp.asarray(tokens), positions, left_only), left_only)
 
     def features(self, tokens: Tokens, blanks: Blanks | None, left_only: bool) -> Array:
         """The input of `softmax` at each blank."""

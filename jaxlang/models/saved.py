@@ -20,6 +20,8 @@ from jaxlang.models.cloze import BiGRUCloze, TransformerCloze
 from jaxlang.pretrained import model_path
 from jaxlang.weights import ModelFile
 
+_WEIGHTS = nnx.Param, nnx.BatchStat
+
 
 def construct(config: Config, tokens: int, classes: int, key: jax.Array) -> Any:
     """The model of `config` for a vocabulary of `tokens`, with random weights from `key`."""
@@ -43,7 +45,7 @@ def _name(path: tuple[Any, ...]) -> str:
     return ".".join(map(str, path))
 
 
-def named_weights(model: nnx.Module, kind: Any = (nnx.Param, nnx.BatchStat)) -> dict[str, Any]:
+def named_weights(model: nnx.Module, kind: Any = _WEIGHTS) -> dict[str, Any]:
     """The model's arrays of one kind, by dotted path."""
     leaves = nnx.to_flat_state(nnx.state(model, kind))
     return {_name(path): leaf.get_value() for path, leaf in leaves}
@@ -51,9 +53,9 @@ def named_weights(model: nnx.Module, kind: Any = (nnx.Param, nnx.BatchStat)) -> 
 
 def with_weights(model: Any, weights: dict[str, Any]) -> Any:
     """A copy of `model` that holds `weights`: the inverse of `named_weights`."""
-    graph, state = nnx.split(model)
+    graph, state, rest = nnx.split(model, _WEIGHTS, ...)
     filled = nnx.map_state(lambda path, leaf: leaf.replace(weights[_name(path)]), state)
-    return nnx.merge(graph, filled, copy=True)
+    return nnx.merge(graph, filled, rest, copy=True)
 
 
 def restore_model(file: ModelFile) -> Any:

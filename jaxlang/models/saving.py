@@ -52,10 +52,9 @@ def save_model(
         raise JaxlangError("the labels must be strings, each different from the others")
     if isinstance(config.data, WordData):
         config = dataclasses.replace(config, data=_text_rules(config.data, vocabulary))
-    learnt = named_weights(model, nnx.Param) | named_weights(model, nnx.BatchStat)
-    weights = {name: np.asarray(array, np.float32) for name, array in learnt.items()}
+    weights = {name: np.asarray(array, np.float32) for name, array in named_weights(model).items()}
     file = ModelFile(config, vocabulary, tuple(map(str, labels)), "", weights)
-    _check_rebuilds(file, with_weights(model, named_weights(model) | jax.device_put(weights)))
+    _check_rebuilds(file, with_weights(model, jax.device_put(weights)))
     path.parent.mkdir(parents=True, exist_ok=True)
     file.save(path)
     return path

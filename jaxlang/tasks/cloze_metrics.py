@@ -141,7 +141,7 @@ class ScoredText:
                 "suggestions": [chinese_form(self.vocabulary.characters[i]) for i in guesses],
             }
 
-        return list(map(example, positions, ranked))
+        return list(map(example, positions.tolist(), ranked))
 
     def report(self, model: Any, limit: int | None = None) -> dict[str, Any]:
         return self.summary(model, limit) | {

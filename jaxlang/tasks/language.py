@@ -118,7 +118,7 @@ class LanguageTask(Task):
         size = len(self._expected_visits)
         epochs, starts = np.unique(numbers // size, return_index=True)
         parts = zip(epochs, np.split(shuffled(numbers, size, seed), starts[1:]), strict=True)
-        rows = [self._epoch_rows(seed, epoch)[positions] for epoch, positions in parts]
+        rows = [self._epoch_rows(seed, int(epoch))[positions] for epoch, positions in parts]
         return np.concatenate(rows, dtype=np.int32)
 
     def loss(

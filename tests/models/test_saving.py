@@ -1,4 +1,5 @@
 import dataclasses
+import inspect
 
 import chex
 import numpy as np
@@ -46,7 +47,6 @@ def test_the_predictor_reads_every_character_of_the_vocabulary(tmp_path):
     [
         (config_for(CNN), LETTERS, LABELS[:3], "head.* does not fit"),
         (config_for(CNN), LETTERS, list("wxyy"), "each different"),
-        (config_for(CNN), LETTERS, range(4), "must be strings"),
         (config_for(CNN), Vocabulary("abc"), LABELS, "embedding.* does not fit"),
         (config_for(CNN), Vocabulary("Abcdefghijklmnopqr"), LABELS, "has 'A'"),
         (varied(config_for(CNN), model={"pooling": "mean"}), LETTERS, LABELS, "outputs differ"),
@@ -66,3 +66,9 @@ def test_a_runs_model_is_replaced_only_by_force(tmp_path):
         save_model(*arguments)
     assert ModelFile.load(path).data_fingerprint == "from a run"
     assert ModelFile.load(save_model(*arguments, force=True)).data_fingerprint == ""
+
+
+def test_labels_that_are_numbers_are_refused(tmp_path):
+    with pytest.raises(JaxlangError, match="must be strings"):
+        # Without the type check that only the tests add.
+        inspect.unwrap(save_model)(tmp_path, random_model(CNN), config_for(CNN), LETTERS, range(4))

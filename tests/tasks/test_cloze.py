@@ -58,15 +58,16 @@ class Recorder:
     every_position = False
 
     def loss(self, *arguments):
-        return arguments
+        self.arguments = arguments
+        return jnp.float32(0), jnp.float32(0)
 
 
 def test_blanks_noise_and_dropped_context_come_at_their_rates(cloze_config):
     cloze_config.data.unknown_rate, cloze_config.data.drop_right_rate = 0.05, 0.25
     task = ClozeTask(cloze_config)
     drawn = task.draw(np.arange(4000), seed=0)
-    outputs = task.loss(Recorder(), None, jnp.asarray(drawn), jax.random.key(0))
-    tokens, blanks, targets, sees_right = map(np.asarray, outputs[:4])
+    task.loss(model := Recorder(), None, jnp.asarray(drawn), jax.random.key(0))
+    tokens, blanks, targets, sees_right = map(np.asarray, model.arguments[:4])
     assert (tokens == UNK).mean() == pytest.approx(0.05, abs=0.005)
     assert sees_right.mean() == pytest.approx(0.75, abs=0.025)
     np.testing.assert_allclose(np.bincount(blanks) / 4000, 1 / 12, atol=0.02)

@@ -1,4 +1,5 @@
 import types
+from unittest.mock import Mock
 
 import jax.numpy as jnp
 import numpy as np
@@ -9,6 +10,7 @@ from jaxlang.config import TrainConfig
 from jaxlang.training.loop import steps_per_call
 from jaxlang.training.optimiser import optimiser, schedule
 from jaxlang.training.step import Stepper
+from jaxlang.training.task import Task
 from tests.helpers import assert_close
 
 pytestmark = pytest.mark.usefixtures("mixed_types")
@@ -49,12 +51,13 @@ def test_accumulating_equals_one_larger_batch():
             accumulation=accumulation,
             learning_rate=0.1,
         )
-        task = types.SimpleNamespace(
+        task = Mock(
+            Task,
             config=types.SimpleNamespace(train=train, seed=0),
             device_data=None,
             new_model=lambda key: nnx.Linear(1, 1, rngs=nnx.Rngs(key)),
             draw=lambda numbers, _: np.sin(numbers, dtype=np.float32)[:, None],
-            loss=lambda model, _, x, key: (((model(x) - x**2) ** 2).mean(), 0.0),
+            loss=lambda model, _, x, key: (((model(x) - x**2) ** 2).mean(), x.mean()),
         )
         stepper = Stepper(task)
         return stepper.run(stepper.initial_state(0), stepper.draw(0, 0, 6))[0].parameters
