@@ -74,7 +74,6 @@ def test_recurrence(check, cell, reverse, batch, folded):
 @pytest.mark.parametrize(("batch", "widths"), [(1, (3, 2, 6)), (13, (1, 2, 5)), (71, (4, 3))])
 def test_convolution(check, monkeypatch, operation, batch, widths):
     monkeypatch.setattr(convolution.cpu, "_CACHED_RESPONSES", 300)
-    monkeypatch.setattr(convolution.xla, "FOLD_POSITIONS", 300)
     monkeypatch.setattr(convolution, "_MANY_POSITIONS", 300)
     tokens, mask = map(jnp.asarray, ragged(batch, 5))
 

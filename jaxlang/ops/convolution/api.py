@@ -37,11 +37,8 @@ def convolve_and_max(
     inputs: Lookup, kernels: Kernels, mask: Bool[Array, "batch time"]
 ) -> Float[Array, "batch features"]:
     """`masked_max` of `convolve`."""
-    match implementation():
-        case "cpu" if inputs.worth_folding():
-            return cpu.folded_max(*cpu.fold(inputs, kernels, mask), mask)
-        case "xla" if inputs.worth_folding() and mask.size >= xla.FOLD_POSITIONS:
-            return xla.folded_max(inputs, kernels, mask)
+    if implementation() == "cpu" and inputs.worth_folding():
+        return cpu.folded_max(*cpu.fold(inputs, kernels, mask), mask)
     return masked_max(convolve(inputs, kernels, mask), mask)
 
 
