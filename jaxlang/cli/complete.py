@@ -8,7 +8,7 @@ from jaxlang.cli import streams
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     streams.add_candidate_arguments(parser)
-    parser.add_argument("--pinyin", help="toneless, as in zhenhao; the text may then be left out")
+    parser.add_argument("--pinyin", help="as in zhenhao or bjdx; the text may then be left out")
     parser.add_argument("--max-length", type=int, default=4, help="of a phrase, without --pinyin")
 
 
