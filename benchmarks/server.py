@@ -1,6 +1,6 @@
-"""The server's latency and throughput, with one client and with 32, and its memory over time.
+"""The server's latency and throughput, alone and beside long requests, and its memory over time.
 
-python -m benchmarks.server SENTENCES [--requests=100000]
+python -m benchmarks.server SENTENCES [--requests=100000] [--only=load|fairness]
 
 SENTENCES is a Chinese text file with a sentence on each line. The clients run on this machine too.
 """
@@ -9,11 +9,13 @@ import argparse
 import http.client
 import json
 import re
+import select
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +24,9 @@ import wordfreq
 
 import jaxlang
 from benchmarks.timing import describe_machine, markdown_table
+from jaxlang.serve.endpoints import MAX_BLANKS, MAX_BODY
 
-CLIENTS = 32
+CLIENTS, BESIDE_SECONDS = 32, 10
 Asks = list[tuple[str, str]]
 
 
@@ -65,6 +68,37 @@ def row(port: int, endpoint: str, texts: list[str], direct: Callable[[str], Any]
     return [*cells, f"{together[0] / alone[0]:.1f}×"]
 
 
+def beside(port: int, asks: Asks, endpoint: str, fields: dict[str, Any]) -> list[str]:
+    """Short requests' times, alone and during the first seconds of a long one that is then left."""
+    usual = [seconds for seconds, _ in client(port, asks * 2)[len(asks) :]]
+    long, during = http.client.HTTPConnection("127.0.0.1", port), []
+    long.request("POST", f"/{endpoint}", json.dumps(fields, ensure_ascii=False).encode())
+    end = time.perf_counter() + BESIDE_SECONDS
+    for ask in cycle(asks):
+        during.append(client(port, [ask])[0][0])
+        # The pause lets the long request run, as it would between real users' requests.
+        if select.select([long.sock], [], [], 0.05)[0] or time.perf_counter() > end:
+            break
+    long.close()
+    alone, loaded = (1e3 * np.percentile(times, [50, 99]) for times in (usual, during))
+    cells = ["{:.1f}, {:.1f}".format(*times) for times in (alone, loaded)]
+    return [endpoint, *cells, f"{loaded[0] / alone[0]:.1f}×"]
+
+
+def fairness(port: int, sentences: list[str]) -> None:
+    text = "".join(sentences * 100).encode()[: MAX_BODY - 2_000].decode(errors="ignore")
+    longest = {
+        "check": {"text": text},
+        "fill": {"texts": [f"{line[:5]}__{line[7:]}" for line in sentences[: MAX_BLANKS // 2]]},
+        "complete": {"texts": sentences[:100], "pinyin": "bjdx" * 75, "top_k": 20},
+        "detect": {"texts": wordfreq.top_n_list("de", 10_000), "top_k": 100},
+    }
+    asks = [("check", sentence) for sentence in sentences[:100]]
+    rows = [beside(port, asks, *request) for request in longest.items()]
+    columns = ["beside the largest", "alone: p50, p99 ms", "beside: p50, p99 ms", "ratio at p50"]
+    print(markdown_table(columns, rows), end="\n\n", flush=True)
+
+
 def resident_megabytes(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1e3
 
@@ -96,6 +130,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path)
     parser.add_argument("--requests", type=int, default=100_000)
+    parser.add_argument("--only", choices=["load", "fairness"])
     arguments = parser.parse_args()
     print(describe_machine("jax", "flask", "waitress"), end="\n\n")
     command = [sys.executable, "-m", "jaxlang", "serve", "--port=0"]
@@ -103,7 +138,10 @@ def main() -> None:
         try:
             port = int(server.stderr.readline().rpartition(":")[2])
             sentences = arguments.sentences.read_text(encoding="utf-8").splitlines()
-            measure(port, server.pid, sentences, arguments.requests)
+            if arguments.only != "load":
+                fairness(port, sentences)
+            if arguments.only != "fairness":
+                measure(port, server.pid, sentences, arguments.requests)
         finally:
             server.terminate()
 

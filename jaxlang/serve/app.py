@@ -1,6 +1,5 @@
 """The WSGI application."""
 
-import json
 import os
 from typing import Any
 
@@ -8,7 +7,10 @@ import flask
 from werkzeug.exceptions import HTTPException
 
 from jaxlang.errors import JaxlangError
+from jaxlang.serve.background import Background
+from jaxlang.serve.batching import ClientGone
 from jaxlang.serve.endpoints import ENDPOINTS, MAX_BODY
+from jaxlang.serve.guards import check_host, check_origin
 from jaxlang.serve.models import ModelStore
 from jaxlang.serve.openapi import describe_api
 from jaxlang.serve.requests import read_request
@@ -19,6 +21,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _LONGEST_MESSAGE = 500
+_SHORT_BODY, _SHORT_SECONDS = 32_000, 0.4
 
 
 def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
@@ -37,23 +40,26 @@ def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
     >>> create_app().test_client().post("/detect", json={"text": "schön"}).json["language"]
     'de'
     """
-    app, store = flask.Flask(__name__), ModelStore(models)
+    app, store, background = flask.Flask(__name__), ModelStore(models), Background()
+    app.config.update(LOOPBACK_NAMES=None, TRUSTED_ORIGINS=[])
+    app.before_request(check_host)
+    app.before_request(check_origin)
     # One byte more, since a body of undeclared length is cut off there without an error.
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY + 1
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
 
     @app.post(f"/<any({','.join(ENDPOINTS)}):name>")
-    def answer(name: str) -> dict[str, Any]:
+    def answer(name: str) -> flask.Response:
         if len(body := flask.request.get_data()) > MAX_BODY:
             flask.abort(413)
-        endpoint, request = ENDPOINTS[name], read_request(name, body)
-        model = store.find(endpoint.kind, request.model)
-        results = model.batcher.run(
-            (name, json.dumps(request.options, sort_keys=True)),
-            lambda texts: endpoint.call(model.predictor(), texts, **request.options),
-            request.texts,
-        )
-        return {"results": results} if request.many else results[0]
+        gone = flask.request.environ.get("waitress.client_disconnected", bool)
+        # A long body is not even parsed here.
+        request = read_request(name, body) if len(body) <= _SHORT_BODY else None
+        if request and store.seconds(request) <= _SHORT_SECONDS:
+            reply = store.answer(request, gone)
+        elif isinstance(reply := background.run((store.sources, name, body), gone), Exception):
+            raise reply
+        return flask.Response(reply, mimetype="application/json")
 
     @app.get("/")
     def page() -> flask.Response:
@@ -70,6 +76,10 @@ def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
     @app.errorhandler(JaxlangError)
     def refuse(error: JaxlangError) -> Any:
         return {"error": str(error)[:_LONGEST_MESSAGE]}, 400
+
+    @app.errorhandler(ClientGone)
+    def drop(_: ClientGone) -> Any:
+        return {"error": "the client closed the connection"}, 499
 
     @app.errorhandler(HTTPException)
     def fail(error: HTTPException) -> Any:

@@ -11,10 +11,15 @@ Predict = Callable[[list[str]], list[Any]]
 WORKERS = 2
 
 
+class ClientGone(Exception):
+    """Nobody is waiting for the answer any more."""
+
+
 class _Job(NamedTuple):
     key: Hashable
     predict: Predict
     texts: list[str]
+    gone: Callable[[], bool]
     answer: Future[list[Any]]
 
 
@@ -29,9 +34,14 @@ class Batcher:
         self._lock, self._workers = threading.Lock(), ThreadPoolExecutor(WORKERS)
         self._waiting: list[_Job] = []
 
-    def run(self, key: Hashable, predict: Predict, texts: list[str]) -> list[Any]:
-        """`predict(texts)`. Jobs with equal keys must have the same `predict`."""
-        job = _Job(key, predict, texts, Future())
+    def run(
+        self, key: Hashable, predict: Predict, texts: list[str], gone: Callable[[], bool] = bool
+    ) -> list[Any]:
+        """`predict(texts)`, or ClientGone if `gone()` when its turn comes.
+
+        Jobs with equal keys must have the same `predict`.
+        """
+        job = _Job(key, predict, texts, gone, Future())
         with self._lock:
             self._waiting.append(job)
         self._workers.submit(self._answer_all_like, job)
@@ -43,7 +53,14 @@ class Batcher:
                 return
             batch = [other for other in self._waiting if other.key == job.key]
             self._waiting = [other for other in self._waiting if other.key != job.key]
-        _answer(batch)
+        wanted = []
+        for other in batch:
+            if other.gone():
+                other.answer.set_exception(ClientGone())
+            else:
+                wanted.append(other)
+        if wanted:
+            _answer(wanted)
 
 
 def _answer(batch: list[_Job]) -> None:

@@ -41,6 +41,7 @@ class Endpoint(NamedTuple):
     options: dict[str, Schema]
     result: Schema
     most_texts: int
+    seconds: Callable[[list[str], dict[str, Any]], float]  # Roughly, for a shipped model.
 
     def request(self) -> Schema:
         texts = {"text": TEXT, "texts": list_of(TEXT, maxItems=self.most_texts)}
@@ -73,9 +74,13 @@ def _check(model: CharPredictor, texts: list[str], **options: Any) -> list[dict[
     ]
 
 
+def _blanks(texts: list[str]) -> int:
+    return sum(text.count("_") + text.count("＿") for text in texts)
+
+
 def check_work(endpoint: str, texts: list[str]) -> None:
     """The one cost that the size of a body does not bound."""
-    if endpoint == "fill" and sum(t.count("_") + t.count("＿") for t in texts) > MAX_BLANKS:
+    if endpoint == "fill" and _blanks(texts) > MAX_BLANKS:
         raise JaxlangError(f"the request is over the limit of {MAX_BLANKS} blanks")
 
 
@@ -92,6 +97,7 @@ ENDPOINTS = {
         },
         record(language={"type": ["string", "null"]}, candidates=_CANDIDATES),
         most_texts=10_000,
+        seconds=lambda texts, options: len(texts) * options["top_k"] / 100_000,
     ),
     "fill": Endpoint(
         "chinese",
@@ -100,6 +106,7 @@ ENDPOINTS = {
         {"top_k": _count(5, 20)},
         record(blanks=list_of(_CANDIDATES)),
         most_texts=MAX_BLANKS,
+        seconds=lambda texts, _: _blanks(texts) / 40,
     ),
     "complete": Endpoint(
         "chinese",
@@ -112,6 +119,7 @@ ENDPOINTS = {
         },
         record(candidates=_CANDIDATES),
         most_texts=100,
+        seconds=lambda texts, options: len(texts) * (10 + len(options.get("pinyin", ""))) / 800,
     ),
     "check": Endpoint(
         "chinese",
@@ -120,5 +128,6 @@ ENDPOINTS = {
         {"threshold": _SHARE, "protected": list_of(TEXT | {"maxLength": 100}, maxItems=50_000)},
         record(typos=list_of(_TYPO), corrected=TEXT),
         most_texts=10_000,
+        seconds=lambda texts, _: sum(map(len, texts)) / 10_000,
     ),
 }

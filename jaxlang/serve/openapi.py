@@ -22,6 +22,7 @@ def _operation(name: str, endpoint: Endpoint) -> dict[str, Any]:
         "responses": {
             "200": _body("The result for `text`, or the `results` for `texts`", answer),
             "400": _body("The request is at fault", record(error=TEXT)),
+            "403": _body("The request comes from another site's page", record(error=TEXT)),
             "413": _body(f"The body is over {MAX_BODY:,} bytes", record(error=TEXT)),
         },
     }

@@ -13,6 +13,7 @@ from jaxlang.serve.endpoints import ENDPOINTS, check_work
 
 
 class Request(NamedTuple):
+    endpoint: str
     texts: list[str]
     many: bool
     model: str | None
@@ -55,4 +56,4 @@ def read_request(endpoint: str, body: bytes) -> Request:
     check_work(endpoint, texts)
     options = ENDPOINTS[endpoint].options
     defaults = {name: rules["default"] for name, rules in options.items() if "default" in rules}
-    return Request(texts, many, model, defaults | fields)
+    return Request(endpoint, texts, many, model, defaults | fields)

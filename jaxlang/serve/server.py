@@ -1,6 +1,5 @@
 """The app under waitress."""
 
-import ipaddress
 import json
 import logging
 import socket
@@ -14,6 +13,7 @@ import waitress.task
 from jaxlang.errors import JaxlangError
 from jaxlang.serve.app import TOO_LARGE
 from jaxlang.serve.endpoints import MAX_BODY
+from jaxlang.serve.guards import is_loopback
 
 _THREADS = 64  # Most of them only wait for their batch.
 # Up to here a body is read and then refused, since many clients miss an answer that comes earlier.
@@ -41,12 +41,11 @@ def make_server(app: flask.Flask, host: str, port: int) -> Any:
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise JaxlangError(f"cannot listen on {host}:{port} ({error})") from error
-    address = listener.getsockname()[0]
-    if family == socket.AF_INET and ipaddress.ip_address(address).is_loopback:
-        # Or a web page could reach it, by pointing a name of its own at this machine.
-        app.config["TRUSTED_HOSTS"] = [host, address, "localhost"]
+    if is_loopback(listener.getsockname()[0]):
+        app.config["LOOPBACK_NAMES"] = {host.lower(), "localhost"}
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     limits = {"threads": _THREADS, "connection_limit": 512, "max_request_body_size": _MOST_READ}
-    server = waitress.create_server(app, sockets=[listener], **limits)
+    # Waitress sees a client leave only while it is reading ahead for that client's next request.
+    server = waitress.create_server(app, sockets=[listener], channel_request_lookahead=1, **limits)
     server.channel_class = _Channel
     return server

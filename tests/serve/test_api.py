@@ -56,7 +56,7 @@ def test_answers_are_the_librarys(port):
     expected = {"typos": [typo._asdict() for typo in typos], "corrected": "😀他很高兴。"}
     assert call(port, "/check", GOOD["check"])[1] == expected
     best = LanguageDetector.load().rank("papel", top_k=1)[0]._asdict()
-    answer = call(port, "/detect", {"text": "papel", "top_k": 1, "min_confidence": 0.99})[1]
+    answer = call(port, "/detect", {"text": "papel", "top_k": 1, "min_confidence": 1})[1]
     assert answer == {"language": None, "candidates": [best]}
 
 
@@ -79,7 +79,7 @@ def test_answers_are_the_librarys(port):
         ("/check", {"text": "\ud800"}, 400, "lone surrogate"),
         ("/check", {"text": "x" * 1_000_000}, 413, "1,000,000 bytes"),
         ("/fill", {"text": "_" * 201}, 400, "200 blanks"),
-        ("/complete", {"text": "", "pinyin": "vvv"}, 400, "not pinyin"),
+        ("/complete", {"text": "", "pinyin": "😀"}, 400, "not pinyin"),
     ],
     ids=lambda value: str(value)[:20],
 )
