@@ -30,7 +30,15 @@ class Span(NamedTuple):
 
 
 class Typo(NamedTuple):
-    """`text[start:end]` is `found`, and should be `suggestion`."""
+    """`text[start:end]` is `found`, and should be `suggestion`.
+
+    Attributes:
+        start: The index of its first character in the text.
+        end: The index after its last.
+        found: Empty for a missing character, which then belongs at `start`.
+        suggestion: Empty for an extra character.
+        probability: From 0 to 1.
+    """
 
     start: int
     end: int

@@ -1,0 +1,1 @@
+"""The prose in a document, apart from its markup, code, addresses and Japanese."""
