@@ -10,7 +10,10 @@ from jaxlang.config.experiment import _SECTIONS
 ROOT = Path(__file__).parents[1]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in "detector characters library server export".split()),
+    *(
+        f"docs/{name}.md"
+        for name in "detector characters proofreading library server export".split()
+    ),
 ]
 
 

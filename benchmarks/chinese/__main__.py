@@ -1,9 +1,9 @@
-"""The Chinese model's accuracy on public test files, and its speed beside bert-base-chinese.
+"""The Chinese models' accuracy on public test files, and their speed beside BERT in PyTorch.
 
-python -m benchmarks.chinese FOLDER [--model=RUN] [--only=accuracy|speed]
+python -m benchmarks.chinese FOLDER [--model=large] [--only=spelling,documents] [--stride=4]
 
-FOLDER holds gsdsimp-test.txt, a sentence a line, and a .tsv of wrong and right text for each
-spelling set. BERT needs the `peers` extra, and is downloaded from Hugging Face.
+FOLDER holds gsdsimp-test.txt, a sentence a line; a .tsv of wrong and right text for each spelling
+set; and a folder of published documents. `speed` needs the `peers` extra.
 """
 
 import argparse
@@ -14,62 +14,66 @@ from pathlib import Path
 from benchmarks.chinese import scores
 from benchmarks.timing import describe_machine, in_own_process, markdown_table, time_command
 from jaxlang import CharPredictor
-from jaxlang.chinese.build.corrections import Correction
-from jaxlang.pretrained import SHIPPED
+from jaxlang.chinese.bert_checkpoint import DEFAULT_BERT
 
-LONG_TEXT = 2_048
-
-
-def accuracy(folder: Path, model: str, sentences: list[str]) -> None:
-    chinese, rows = CharPredictor.load(model), []
-    for path in sorted(folder.glob("*.tsv")):
-        lines = path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
-        result = scores.spelling(chinese, [Correction(*line.split("\t")) for line in lines])
-        rows.append([path.stem, *(f"{100 * value:.1f}" for value in result.values())])
-    columns = ["strict F1", "lenient F1", "clean sentences changed, %", "edits right, %"]
-    print(
-        markdown_table([f"threshold {chinese.threshold}", *columns], rows), end="\n\n", flush=True
-    )
-    rows = [
-        [job, f"{100 * top['top1']:.1f}", f"{100 * top['top5']:.1f}"]
-        for job, top in scores.guessing(chinese, sentences).items()
-    ]
-    rows.append(["pinyin", f"{100 * scores.typing(chinese, sentences):.1f}", ""])
-    print(markdown_table(["characters right, %", "top-1", "top-5"], rows), end="\n\n")
+LONG_TEXT, LOW_THRESHOLD = 2_048, 0.4
+GUESSING = {"cloze": scores.cloze, "next": scores.next_character}
+PARTS = ["speed", "commands", "spelling", "documents", *GUESSING]
 
 
-def speed(model: str, sentences: list[str]) -> None:
-    job = {"model": model, "text": "".join(sentences)[:LONG_TEXT]}
-    ours, bert = (
-        in_own_process("benchmarks.chinese.worker", job | {"system": system}, JAX_PLATFORMS="cpu")
-        for system in ("jaxlang", "bert")
-    )
-    if error := ours.get("error") or bert.get("error"):
-        raise SystemExit(error)
-    measures = {
-        "one blank in 32 characters, ms": ("blank_seconds", 1e3),
-        f"{LONG_TEXT:,} characters checked, ms": ("text_seconds", 1e3),
-        "peak MB": ("peak_bytes", 1e-6),
-    }
-    rows = [
-        [
-            name,
-            f"{ours[key] * unit:,.1f}",
-            f"{bert[key] * unit:,.1f}",
-            f"{bert[key] / ours[key]:.1f}×",
-        ]
-        for name, (key, unit) in measures.items()
-    ]
-    print(markdown_table(["", "jaxlang", "BERT", "ratio"], rows), end="\n\n")
+def _show(header: list[str], rows: list[list[str]]) -> None:
+    print(markdown_table(header, rows), end="\n\n", flush=True)
+
+
+def _percents(values: list[float]) -> list[str]:
+    return [f"{100 * value:.1f}" for value in values]
+
+
+def accuracy(chinese: CharPredictor, folder: Path, parts: list[str], stride: int) -> None:
+    thresholds = chinese.threshold, LOW_THRESHOLD
+    if "spelling" in parts:
+        rows = []
+        for path in sorted(folder.glob("*.tsv")):
+            results = zip(thresholds, scores.spelling(chinese, path, thresholds), strict=True)
+            rows += [[path.stem, str(threshold), *_percents(row)] for threshold, row in results]
+        _show(["set", "threshold", "strict F1", "lenient F1", "clean sentences changed, %"], rows)
+    if "documents" in parts:
+        rates = scores.suggestions(chinese, folder / "documents", thresholds)
+        rows = [[str(t), f"{rate:.2f}"] for t, rate in zip(thresholds, rates, strict=True)]
+        _show(["threshold", "suggestions in 10,000 Han"], rows)
+    sentences = scores.read_sentences(folder / "gsdsimp-test.txt")
+    for name, score in GUESSING.items():
+        if name in parts:
+            top = _percents(score(chinese, sentences, stride))
+            _show(["characters right, %", "top-1", "top-5"][: 1 + len(top)], [[name, *top]])
+
+
+def speed(model: str, sentences: list[str], repeats: int) -> None:
+    """Both sizes of `model`, whichever was asked for."""
+    model, rows = "chinese" if model == "large" else model, []
+    with tempfile.TemporaryDirectory() as scratch:
+        text = "\n".join(sentences)[:LONG_TEXT]
+        job = {"model": model, "text": text, "passes": f"{scratch}/passes", "repeats": repeats}
+        contenders = {"small": {"bert": None}, "large": {"bert": DEFAULT_BERT}}
+        contenders |= {f"PyTorch, {dtype}": {"dtype": dtype} for dtype in ("bfloat16", "float32")}
+        for name, settings in contenders.items():
+            result = in_own_process(
+                "benchmarks.chinese.worker", job | settings, JAX_PLATFORMS="cpu"
+            )
+            if "error" in result:
+                raise SystemExit(result["error"])
+            rates = [f"{LONG_TEXT / result[key]:,.0f}" for key in ("seconds", "cpu_seconds")]
+            blank = f"{1e3 * result['blank_seconds']:.1f}" if "blank_seconds" in result else ""
+            rows.append([name, *rates, blank, f"{result['peak_bytes'] / 1e6:,.0f}"])
+    _show(["", "characters a second", "a second of CPU time", "one blank, ms", "peak MB"], rows)
 
 
 def commands(model: str, sentences: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         runs = {"fill": ["fill", "一_两得"], "complete --pinyin": ["complete", "--pinyin=nihao"]}
-        for times in (1, 10):
-            text, path = "\n".join(sentences * times), Path(scratch, str(times))
-            path.write_text(text, encoding="utf-8")
-            runs[f"check, {len(text):,} characters"] = ["check", str(path)]
+        text, path = "\n".join(sentences), Path(scratch, "text")
+        path.write_text(text, encoding="utf-8")
+        runs[f"check, {len(text):,} characters"] = ["check", str(path)]
         rows = []
         for name, arguments in runs.items():
             cache = tempfile.mkdtemp(dir=scratch)
@@ -78,25 +82,29 @@ def commands(model: str, sentences: list[str]) -> None:
             )
             seconds, peak = map(statistics.mean, zip(*later, strict=True))
             rows.append([name, f"{first:.1f}", f"{seconds:.1f}", f"{peak / 1e6:.0f}"])
-    print(markdown_table(["whole process", "first run, s", "later runs, s", "peak MB"], rows))
+    _show(["whole process", "first run, s", "later runs, s", "peak MB"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", type=Path, default=SHIPPED["chinese"])
-    parser.add_argument("--only", choices=["accuracy", "speed"])
+    parser.add_argument("--model", default="chinese", help="chinese, large, or a run")
+    parser.add_argument("--only", type=lambda names: names.split(","), default=PARTS)
+    parser.add_argument("--stride", type=int, default=1, help=f"thins {', '.join(GUESSING)}")
+    parser.add_argument("--repeats", type=int, default=3, help="of each timing")
     arguments = parser.parse_args()
+    if unknown := set(arguments.only) - set(PARTS):
+        parser.error(f"--only takes {', '.join(PARTS)}, not {unknown.pop()}")
     sentences = scores.read_sentences(arguments.folder / "gsdsimp-test.txt")
-    model = str(arguments.model.absolute())
+    model = arguments.model
+    model = model if model in ("chinese", "large") else str(Path(model).absolute())
     # Timing comes first, since a child's peak memory starts from this process's.
-    if arguments.only != "accuracy":
+    if "speed" in arguments.only:
         print(describe_machine("jax", "torch", "transformers"), end="\n\n")
-        speed(model, sentences)
+        speed(model, sentences, arguments.repeats)
+    if "commands" in arguments.only:
         commands(model, sentences)
-    if arguments.only != "speed":
-        print()
-        accuracy(arguments.folder, model, sentences)
+    accuracy(CharPredictor.load(model), arguments.folder, arguments.only, arguments.stride)
 
 
 if __name__ == "__main__":

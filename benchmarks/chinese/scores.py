@@ -1,65 +1,72 @@
 """Accuracy, from the public API alone."""
 
-import re
+from collections.abc import Sequence
 from pathlib import Path
 
-import pypinyin
-
-from jaxlang import CharPredictor, JaxlangError
-from jaxlang.chinese.build.corrections import Correction
+from jaxlang import CharPredictor, Typo
+from jaxlang.chinese.api import apply_typos
+from jaxlang.chinese.documents.formats import read_prose
+from jaxlang.chinese.documents.sources import find_sources, open_source
 from jaxlang.data.corpus.normalise import HAN
-
-_CLAUSE = re.compile(r"[\u4e00-\u9fff]+")
 
 
 def read_sentences(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").replace("_", " ").splitlines()
 
 
-def _top(answers: list[str], scored: list[list]) -> dict[str, float]:
-    hits = [[c.value == a for c in found] for a, found in zip(answers, scored, strict=True)]
-    return {f"top{k}": sum(any(row[:k]) for row in hits) / len(hits) for k in (1, 5)}
+def _top(answers: list[str], guesses: list[list]) -> list[float]:
+    hits = [[c.value == a for c in found] for a, found in zip(answers, guesses, strict=True)]
+    return [sum(any(row[:k]) for row in hits) / len(hits) for k in (1, 5)]
 
 
-def guessing(chinese: CharPredictor, sentences: list[str]) -> dict[str, dict[str, float]]:
-    """Each Han character in turn, from the rest of its sentence and from the part before it."""
-    positions = [(sentence, m.start()) for sentence in sentences for m in HAN.finditer(sentence)]
-    answers = [sentence[i] for sentence, i in positions]
-    blanks = chinese.fill(f"{sentence[:i]}_{sentence[i + 1 :]}" for sentence, i in positions)
-    following = chinese.complete((sentence[:i] for sentence, i in positions), max_length=1)
-    return {
-        "cloze": _top(answers, [blank for (blank,) in blanks]),
-        "next": _top(answers, following),
-    }
+def _characters(sentences: list[str], stride: int) -> list[tuple[str, str, str]]:
+    found = [(s[: m.start()], m[0], s[m.end() :]) for s in sentences for m in HAN.finditer(s)]
+    return found[::stride]
 
 
-def typing(chinese: CharPredictor, sentences: list[str]) -> float:
-    """The share of characters right, each clause typed as unseparated pinyin after its context."""
-    right = total = 0
-    for sentence in sentences:
-        for clause in _CLAUSE.finditer(sentence):
-            pinyin = "".join(pypinyin.lazy_pinyin(clause[0]))
-            total += len(clause[0])
-            try:
-                best = chinese.complete(sentence[: clause.start()], top_k=1, pinyin=pinyin)[0].value
-            except JaxlangError:
-                continue
-            right += sum(a == b for a, b in zip(best, clause[0], strict=False))
-    return right / total
+def cloze(chinese: CharPredictor, sentences: list[str], stride: int) -> list[float]:
+    """Top-1 and top-5 for each Han character, from the rest of its sentence."""
+    cases = _characters(sentences, stride)
+    blanks = chinese.fill(f"{before}_{after}" for before, _, after in cases)
+    return _top([answer for _, answer, _ in cases], [blank for (blank,) in blanks])
 
 
-def spelling(chinese: CharPredictor, rows: list[Correction]) -> dict[str, float]:
-    """By sentence, but for the share of edits. A hit is a faulty sentence made exactly right."""
-    outputs = chinese.correct(row.wrong for row in rows)
-    results = [(row.wrong, row.right, out) for row, out in zip(rows, outputs, strict=True)]
-    faulty = sum(wrong != right for wrong, right, _ in results)
-    hits = sum(wrong != right == out for wrong, right, out in results)
-    changed = sum(wrong != out for wrong, _, out in results)
-    alarms = sum(wrong == right != out for wrong, right, out in results)
-    edits = [o == r for texts in results for w, r, o in zip(*texts, strict=True) if o != w]
-    return {
-        "strict_f1": 2 * hits / (changed + faulty),
-        "lenient_f1": 2 * hits / (hits + alarms + faulty),
-        "clean_changed": alarms / max(len(rows) - faulty, 1),
-        "edits_right": sum(edits) / max(len(edits), 1),
-    }
+def next_character(chinese: CharPredictor, sentences: list[str], stride: int) -> list[float]:
+    cases = _characters(sentences, stride)
+    following = chinese.complete((before for before, _, _ in cases), max_length=1)
+    return _top([answer for _, answer, _ in cases], following)
+
+
+def _above(typos: list[Typo], threshold: float) -> list[Typo]:
+    return [typo for typo in typos if typo.probability >= threshold]
+
+
+def spelling(chinese: CharPredictor, path: Path, thresholds: Sequence[float]) -> list[list[float]]:
+    """For each threshold: strict F1, lenient F1, and the share of clean sentences changed.
+
+    A hit is a faulty sentence made exactly right.
+    """
+    rows = [line.split("\t") for line in path.read_text("utf-8").removesuffix("\n").split("\n")]
+    found, scores = chinese.check((wrong for wrong, _ in rows), min(thresholds)), []
+    faulty = sum(wrong != right for wrong, right in rows)
+    for threshold in thresholds:
+        results = [
+            (wrong, right, apply_typos(wrong, _above(typos, threshold)))
+            for (wrong, right), typos in zip(rows, found, strict=True)
+        ]
+        hits = sum(wrong != right == out for wrong, right, out in results)
+        changed = sum(wrong != out for wrong, _, out in results)
+        alarms = sum(wrong == right != out for wrong, right, out in results)
+        strict, lenient = 2 * hits / (changed + faulty), 2 * hits / (hits + alarms + faulty)
+        scores.append([strict, lenient, alarms / max(len(rows) - faulty, 1)])
+    return scores
+
+
+def suggestions(chinese: CharPredictor, folder: Path, thresholds: Sequence[float]) -> list[float]:
+    """For each threshold, the suggestions in 10,000 Han characters of the documents' prose."""
+    han, typos = 0, []
+    for source in find_sources([str(folder)], None):
+        text = open_source(source, "utf-8").text
+        han += len(HAN.findall(read_prose(text, source.text_format).text))
+        typos += chinese.check(text, min(thresholds), format=source.text_format)
+    return [1e4 * len(_above(typos, threshold)) / han for threshold in thresholds]

@@ -13,10 +13,11 @@ from jaxlang.data.corpus.normalise import (
     chinese_form,
     narrow,
     normalise_chinese,
+    simplify_particle,
     traditional,
 )
 from jaxlang.data.corpus.windows import encode_passages, joined
-from jaxlang.data.vocabulary import Vocabulary, code_points
+from jaxlang.data.vocabulary import UNK, Vocabulary, code_points
 
 _SPACE, _LINE_END = map(ord, " \n")
 _PASSAGES = 256
@@ -30,8 +31,12 @@ class Passage(NamedTuple):
 
 
 class TypedText:
-    def __init__(self, typed: str) -> None:
+    def __init__(self, typed: str, vocabulary: Vocabulary) -> None:
         self.typed, self.normal = typed, normalise_chinese(typed)
+        # A corpus is not converted, so a model knows the particle in the form that it read most.
+        simplified, taiwanese = vocabulary.encode("着著")
+        if simplified != UNK and not UNK < taiwanese < simplified:
+            self.normal = simplify_particle(self.normal)
 
     def passages(self, containing: regex.Pattern[str]) -> Iterator[Passage]:
         """The passages that hold a match, with their spaces tidied."""
@@ -56,7 +61,9 @@ class TypedText:
             return np.zeros(len(typed) + 1, np.int64)
         # 台, 后 and their like are simplified forms that traditional text has too: a weaker sign.
         simplified = ~only_traditional & (points != code_points(traditional(typed)))
-        return np.concatenate([[0], np.cumsum(2 * only_traditional - 1 * simplified)])
+        # 著 for 着 is the weakest sign, as it may be a verb that `simplify_particle` does not know.
+        signs = np.where(points == ord("著"), 1, 4) * only_traditional - 2 * simplified
+        return np.concatenate([[0], np.cumsum(signs)])
 
     def is_traditional(self, offset: int) -> bool:
         """By the line around `offset`, or where that gives no sign, by the whole text."""
@@ -67,11 +74,13 @@ class TypedText:
             self._script_balance[end] - self._script_balance[start] or self._script_balance[-1]
         ) > 0
 
-    def as_typed(self, value: str, offset: int) -> str:
-        """The model's `value` as this writer would type it in place of the character there."""
-        if self.is_traditional(offset):
-            before = self.normal[max(offset - _WORD, 0) : offset]
-            after = self.normal[offset + 1 : offset + 1 + _WORD]
+    def as_typed(self, value: str, start: int, end: int) -> str:
+        """The model's `value` as this writer would type it in place of the text there."""
+        if self.is_traditional(start):
+            before, after = (
+                self.normal[max(start - _WORD, 0) : start],
+                self.normal[end : end + _WORD],
+            )
             value = traditional(before + value + after)[len(before) :][: len(value)]
         return chinese_form(value)
 

@@ -36,6 +36,12 @@ class ConfusionSets(NamedTuple):
     def channel_log_probs(self, typed: np.ndarray) -> np.ndarray:
         return self.steps[typed] * np.float32(_STEP)
 
+    def look_up(self, typed: np.ndarray, intended: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's channel log-probability and kinds; -inf and 0 if it is in no set."""
+        found = (self.intended[typed] == intended[..., None]) & (intended[..., None] != UNK)
+        log_probs = np.where(found, self.channel_log_probs(typed), -np.inf)
+        return log_probs.max(-1), (self.kinds[typed] * found).max(-1)
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Sorted along each row, the tokens are stored as small gaps."""
         stored = self._replace(intended=np.diff(self.intended, prepend=0))

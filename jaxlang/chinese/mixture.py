@@ -1,4 +1,4 @@
-"""Guessing hidden characters, by the network and the n-grams together."""
+"""Predicting hidden characters with a log-linear mix of the network, the n-grams and BERT."""
 
 from typing import NamedTuple
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from jaxlang.chinese.ngrams import NGrams
 from jaxlang.chinese.parts import Parts
-from jaxlang.data.corpus.windows import passage_around
-from jaxlang.data.vocabulary import BLANK, PAD, SPECIAL_TOKENS, UNK
+from jaxlang.data.corpus.windows import around, passage_around
+from jaxlang.data.vocabulary import BLANK, SPECIAL_TOKENS, UNK
 
 _SHORTLIST = 160
 _LOOK_AHEAD, _LOOK_BACK = 16, 8
 _NEIGHBOURING = 2  # Blanks this close are decoded together.
 _MIN_TO_EXTEND = 0.6  # A phrase goes on while its next character is this likely.
+_BERT_FLOOR = -18.0  # Also for a character that BERT does not have.
 _CHUNK = 256
 
 
@@ -27,14 +28,6 @@ class Scored(NamedTuple):
         order = np.argsort(-self.scores, axis=1, kind="stable")[:, :count]
         probs = np.exp(self.scores - np.logaddexp.reduce(self.scores, 1, keepdims=True))
         return np.take_along_axis(self.tokens, order, 1), np.take_along_axis(probs, order, 1)
-
-
-def around(tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, reach: int) -> np.ndarray:
-    """A row of the tokens within `reach` of each position, padded beyond its passage."""
-    first, ends = passage_around(bounds, positions)
-    indices = positions[:, None] + np.arange(-reach, reach + 1)
-    inside = (first[:, None] <= indices) & (indices < ends[:, None])
-    return np.where(inside, tokens.take(indices, mode="clip"), PAD)
 
 
 def mixture_features(
@@ -54,7 +47,7 @@ def mixture_features(
 def shortlist(
     ngrams: NGrams, context: np.ndarray, network: np.ndarray, left_only: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The tokens that the network or the neighbours favour, and their mixture_features."""
+    """The tokens that the network or the neighbours favour, and their features."""
     before, _, after = np.pad(context, ((0, 0), (1, 1))).T[ngrams.reach : ngrams.reach + 3]
     rough = network + ngrams.affinities(before, 0 * after if left_only else after)
     count = min(_SHORTLIST, network.shape[1] - SPECIAL_TOKENS)
@@ -62,6 +55,19 @@ def shortlist(
     return tokens, mixture_features(
         ngrams, context, tokens, np.take_along_axis(network, tokens, 1), left_only
     )
+
+
+def bert_blanks(
+    parts: Parts, tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, left_only: bool
+) -> np.ndarray:
+    return parts.bert.blanks(tokens, bounds, positions, left_only).clip(_BERT_FLOOR)
+
+
+def _weights(parts: Parts, left_only: bool) -> np.ndarray:
+    """With BERT, the first feature is already a weighted sum of its and the network's."""
+    if not parts.has_bert:
+        return parts.mix(left_only)
+    return np.r_[1, parts.large_mix(left_only)[1:-1]]
 
 
 def score_blanks(
@@ -77,6 +83,9 @@ def score_blanks(
     for low in range(0, len(positions), _CHUNK):
         some = positions[low : low + _CHUNK]
         network = parts.network.at(readable, bounds, some, left_only)
+        if parts.has_bert:
+            own, *_, berts = parts.large_mix(left_only)
+            network = own * network + berts * bert_blanks(parts, tokens, bounds, some, left_only)
         context = around(tokens, bounds, some, parts.ngrams.reach)
         if among is None:
             candidates, features = shortlist(parts.ngrams, context, network, left_only)
@@ -85,7 +94,7 @@ def score_blanks(
             features = mixture_features(
                 parts.ngrams, context, candidates, network[:, among], left_only
             )
-        found.append((candidates, (features * parts.mix(left_only)).sum(-1)))
+        found.append((candidates, (features * _weights(parts, left_only)).sum(-1)))
     return Scored(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -102,7 +111,7 @@ def _with_each(
 def _jointly(
     parts: Parts, passage: np.ndarray, position: int, neighbour: int, count: int
 ) -> Scored:
-    """Scored at a blank, each weighed by how well the next blank can then be filled."""
+    """Candidates for a blank, each weighed by how well the next blank can then be filled."""
     bounds = np.array([0, len(passage)])
     (own, theirs), _ = score_blanks(parts, passage, bounds, np.array([position, neighbour])).best(
         _SHORTLIST
@@ -117,7 +126,7 @@ def _jointly(
     # Both scored count the n-grams that do not touch the neighbour.
     context, blank = around(*variants, parts.ngrams.reach), np.full((len(tokens), 1), BLANK)
     shared = (
-        mixture_features(parts.ngrams, context, blank, 0.0 * blank, False) * parts.mix(False)
+        mixture_features(parts.ngrams, context, blank, 0.0 * blank, False) * _weights(parts, False)
     ).sum(-1)
     fit = np.logaddexp.reduce(score_blanks(parts, *variants).scores - shared, axis=1)
     return Scored(alone.tokens, alone.scores + fit)
@@ -145,9 +154,9 @@ def fill_blanks(
 
 
 def next_tokens(parts: Parts, contexts: list[np.ndarray]) -> Scored:
-    """Scored at what follows each context."""
+    """Candidates for what follows each context."""
     bounds = np.cumsum([0, *(len(context) + 1 for context in contexts)])
-    tokens = np.concatenate([np.append(context, BLANK) for context in contexts])
+    tokens = np.concatenate([np.r_[context, BLANK] for context in contexts])
     return score_blanks(parts, tokens, bounds, bounds[1:] - 1, left_only=True)
 
 

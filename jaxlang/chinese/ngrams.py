@@ -59,6 +59,9 @@ class NGrams:
             GAIN_STEP * _take(level.gains, at) for level, positions in found for at in positions
         ]
 
+    def bigram_gains(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return sum(self.gains([first, second]), np.zeros(first.shape))
+
     @cached_property
     def _bigrams(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For a first token, then for a second: where its partners start, they, and the gains."""
@@ -134,7 +137,8 @@ def _find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Most longer n-grams have an absent part, and need no search."""
     found, possible = np.full(wanted.shape, ABSENT), wanted >= 0
     sought = wanted[possible]
-    positions = keys.searchsorted(sought)
+    order, positions = sought.argsort(), np.empty(len(sought), np.intp)
+    positions[order] = keys.searchsorted(sought[order])  # In order, the searches share the cache.
     found[possible] = np.where(keys.take(positions, mode="clip") == sought, positions, ABSENT)
     return found
 

@@ -1,5 +1,6 @@
-"""The positions in a text that a spelling check must leave alone."""
+"""The words that a spelling check must leave alone."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import regex
@@ -7,20 +8,30 @@ import regex
 from jaxlang.chinese.alignment import TypedText
 from jaxlang.data.corpus.normalise import normalise_chinese
 
-_MARK = regex.compile(r"\p{M}")
+_MARKED = regex.compile(r"\P{M}\p{M}++")
+
+
+def _folded(normal: str) -> str:
+    return normal.replace("著", "着")
 
 
 @lru_cache(maxsize=4)
-def _index(words: tuple[str, ...]) -> tuple[frozenset[str], frozenset[int]]:
-    normal = frozenset(word.strip() for word in normalise_chinese("\n".join(words)).split("\n"))
-    return normal, frozenset(map(len, normal))
+def _index(words: tuple[str, ...]) -> tuple[frozenset[str], dict[str, set[int]]]:
+    """The words, and the lengths of those that start with each character."""
+    lines = _folded(normalise_chinese("\n".join(words))).split("\n")
+    normal = frozenset(filter(None, map(str.strip, lines)))
+    lengths: dict[str, set[int]] = {}
+    for word in normal:
+        lengths.setdefault(word[0], set()).add(len(word))
+    return normal, lengths
 
 
-def is_protected(text: TypedText, offset: int, words: tuple[str, ...]) -> bool:
-    """Inside one of `words`, in either script, or under a variation selector or other mark."""
-    normal, lengths = _index(words)
-    return bool(_MARK.match(text.typed, offset + 1)) or any(
-        text.normal[start : start + length] in normal
-        for length in lengths
-        for start in range(max(offset - length + 1, 0), offset + 1)
-    )
+def protected_spans(text: TypedText, words: tuple[str, ...]) -> Iterator[tuple[int, int]]:
+    """Each of `words`, in either script, and each character with a variation selector or mark."""
+    yield from (match.span() for match in _MARKED.finditer(text.typed))
+    known, lengths = _index(words)
+    normal = _folded(text.normal) if known else ""
+    for start, first in enumerate(normal):
+        for length in lengths.get(first, ()):
+            if normal[start : start + length] in known:
+                yield start, start + length

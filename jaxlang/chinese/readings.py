@@ -46,6 +46,17 @@ class Readings:
                 probs.setdefault(syllable, {})[token] = float(f"{count / sum(counts.values()):.2g}")
         return cls(probs)
 
+    def usual_syllables(self, size: int) -> np.ndarray:
+        """For each of `size` tokens, the number of its likeliest syllable from 1, or 0 for none."""
+        numbers, best = np.zeros(size, np.int32), np.zeros(size)
+        for number, (syllable, tokens) in enumerate(self.tokens.items(), 1):
+            likelier = self.probs[syllable] > best[tokens]
+            numbers[tokens[likelier]], best[tokens[likelier]] = (
+                number,
+                self.probs[syllable][likelier],
+            )
+        return numbers
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         rows = {s: [self.tokens[s].tolist(), self.probs[s].tolist()] for s in self.tokens}
         return {_NAME: np.frombuffer(json.dumps(rows, separators=(",", ":")).encode(), np.uint8)}

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxlang.chinese.confusion_sets import KINDS
-from jaxlang.chinese.mixture import around, mixture_features
+from jaxlang.chinese.mixture import mixture_features
 from jaxlang.chinese.parts import Parts
-from jaxlang.data.corpus.windows import passage_around
+from jaxlang.data.corpus.windows import around, passage_around
 from jaxlang.data.vocabulary import END, START, UNK
 
 _RESCORED, _RERANKED = 12, 3  # The candidates that the n-grams score, and of those, the reranker.
@@ -15,12 +15,16 @@ _MIN_TO_RESCORE, _MIN_TO_RERANK = -10.0, -7.0  # Log-odds of a typo.
 _IMPOSSIBLE = -50.0
 
 
-class TypoCandidates(NamedTuple):
-    """Positions in a stream, each with a few candidates and their features."""
+class FirstPass(NamedTuple):
+    """A stream, what the network made of each token, and the positions that may hold a typo."""
 
+    tokens: np.ndarray
+    bounds: np.ndarray
+    surprisal: np.ndarray
+    uncertainty: np.ndarray  # The surprisal of the network's own first choice.
     positions: np.ndarray
-    candidates: np.ndarray
-    features: np.ndarray  # The first feature is the plain log-odds of the candidate.
+    candidates: np.ndarray  # A few for each position.
+    features: np.ndarray  # Of each candidate. The first is its plain log-odds.
 
 
 class _Candidates(NamedTuple):
@@ -29,7 +33,7 @@ class _Candidates(NamedTuple):
     positions: np.ndarray
     tokens: np.ndarray
     network: np.ndarray
-    probs: np.ndarray  # The log-probability that the typed token was typed for this one.
+    channel: np.ndarray  # The log-probability that the typed token was typed for this one.
     kinds: np.ndarray
 
     def select(self, rows: np.ndarray, columns: np.ndarray) -> "_Candidates":
@@ -47,24 +51,23 @@ def _best_columns(scores: np.ndarray, count: int) -> np.ndarray:
     return np.pad(np.argsort(-scores[:, 1:], 1)[:, :count] + 1, ((0, 0), (1, 0)))
 
 
-def _first_pass(
+def _read(
     parts: Parts, tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray
 ) -> tuple[_Candidates, np.ndarray, np.ndarray]:
-    """The candidates that the network takes seriously; and along the stream, how surprised it is by
-    each token, and how unsure of its own favourite."""
+    """The candidates that the network finds plausible, and its surprisal and uncertainty."""
     confusion_sets, found = parts.confusion_sets, []
     surprisal, uncertainty = np.zeros((2, len(tokens)))
     for chunk, distributions in parts.network.along(tokens, bounds, positions):
         some, typed = positions[chunk], tokens[positions[chunk]]
         columns = np.column_stack([typed, confusion_sets.intended[typed]])
         network = np.take_along_axis(distributions, columns, 1).clip(_IMPOSSIBLE)
-        probs, kinds = (
+        channel, kinds = (
             np.column_stack([np.zeros_like(values[:, 0]), values])
             for values in (confusion_sets.channel_log_probs(typed), confusion_sets.kinds[typed])
         )
         surprisal[some], uncertainty[some] = -network[:, 0], -distributions.max(1)
-        odds = network + probs - network[:, :1]
-        candidates = _Candidates(some, columns, network, probs, kinds)
+        odds = network + channel - network[:, :1]
+        candidates = _Candidates(some, columns, network, channel, kinds)
         found.append(
             candidates.select(odds[:, 1:].max(1) > _MIN_TO_RESCORE, _best_columns(odds, _RESCORED))
         )
@@ -90,19 +93,17 @@ def _context_features(
     )
 
 
-def find_candidates(parts: Parts, tokens: np.ndarray, bounds: np.ndarray) -> TypoCandidates | None:
+def first_pass(parts: Parts, tokens: np.ndarray, bounds: np.ndarray) -> FirstPass | None:
     checkable = parts.confusion_sets.intended[tokens, -1] != UNK
     if not checkable.any():
         return None
-    candidates, surprisal, uncertainty = _first_pass(
-        parts, tokens, bounds, np.flatnonzero(checkable)
-    )
+    candidates, surprisal, uncertainty = _read(parts, tokens, bounds, np.flatnonzero(checkable))
     context = around(tokens, bounds, candidates.positions, parts.ngrams.reach)
     both = mixture_features(
         parts.ngrams, context, candidates.tokens, candidates.network, left_only=False
     )
     gains = both - both[:, :1]
-    odds = (gains * parts.mix(left_only=False)).sum(-1) + candidates.probs
+    odds = (gains * parts.mix(left_only=False)).sum(-1) + candidates.channel
     typo_odds = np.zeros(len(tokens))
     typo_odds[candidates.positions] = np.maximum(odds[:, 1:].max(1) - _MIN_TO_RERANK, 0)
 
@@ -113,14 +114,22 @@ def find_candidates(parts: Parts, tokens: np.ndarray, bounds: np.ndarray) -> Typ
     features = [
         odds[..., None],
         odds[..., None] - odds[:, 1:2, None],
-        candidates.probs[..., None],
+        candidates.channel[..., None],
         gains,
         candidates.kinds[..., None] >> np.arange(len(KINDS)) & 1,
         _ngram_gains(parts, context[kept[0]], candidates.tokens),
         np.repeat(surroundings[:, None], odds.shape[1], axis=1),
     ]
     joined = np.concatenate(features, axis=-1, dtype=np.float32)
-    return TypoCandidates(candidates.positions, candidates.tokens[:, 1:], joined[:, 1:])
+    return FirstPass(
+        tokens,
+        bounds,
+        surprisal,
+        uncertainty,
+        candidates.positions,
+        candidates.tokens[:, 1:],
+        joined[:, 1:],
+    )
 
 
 def _ngram_gains(parts: Parts, context: np.ndarray, candidates: np.ndarray) -> np.ndarray:

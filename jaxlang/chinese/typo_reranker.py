@@ -1,47 +1,49 @@
-"""From features to typos, by a small learned reranker.
+"""Small networks that turn an edit's features into the log-odds that it is right.
 
-It knows, for one thing, that a surprising character among other surprising ones is probably part
+They learn, for one thing, that a surprising character among other surprising ones is probably part
 of a name.
 """
 
 import numpy as np
 
-from jaxlang.chinese.parts import Parts
-from jaxlang.chinese.typo_candidates import TypoCandidates
-from jaxlang.data.vocabulary import UNK
+from jaxlang.chinese.edits import Edits
 from jaxlang.weights import under
 
-RERANKER = "judge."
-_PLAIN_PENALTY = 2.0  # Nats.
-_PLAIN_THRESHOLD = 0.8
+# The prefixes of their arrays in a model file. They run in this order.
+SUBSTITUTIONS, ALL_EDITS, WITH_BERT = "judge.", "rerank.", "large."
+_THRESHOLD, _PLAIN_THRESHOLD = 0.5, 0.8
 
 
-def rerank(reranker: dict[str, np.ndarray], features: np.ndarray) -> np.ndarray:
-    """Each candidate's log-odds against the typed token. Training passes JAX arrays."""
-    x = ((features - reranker["mean"]) / reranker["scale"]).clip(-5, 5)
+def forward(weights: dict[str, np.ndarray], features: np.ndarray) -> np.ndarray:
+    """Training passes JAX arrays."""
+    x = ((features - weights["mean"]) / weights["scale"]).clip(-5, 5)
     for layer in "12":
-        x = (x @ reranker[f"kernel{layer}"] + reranker[f"bias{layer}"]).clip(0)
-    return (x @ reranker["kernel3"] + reranker["bias3"])[..., 0]
+        x = (x @ weights[f"kernel{layer}"] + weights[f"bias{layer}"]).clip(0)
+    return (x @ weights["kernel3"] + weights["bias3"])[..., 0]
 
 
-def default_threshold(parts: Parts) -> float:
-    return float(parts.arrays.get(f"{RERANKER}threshold", _PLAIN_THRESHOLD))
+def has_reranker(arrays: dict[str, np.ndarray], prefix: str) -> bool:
+    return f"{prefix}mean" in arrays
 
 
-def find_typos(
-    parts: Parts, proposed: TypoCandidates | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Positions, the token that each should hold, and the probability that it should."""
-    if proposed is None:
-        return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
-    positions, candidates, features = proposed
-    reranker = under(RERANKER, parts.arrays)
-    features = features.astype(np.float64)
-    odds = rerank(reranker, features) if "mean" in reranker else features[..., 0] - _PLAIN_PENALTY
-    odds = np.where(candidates == UNK, -np.inf, odds)
-    probs = np.exp(odds.max(1) - np.logaddexp.reduce(odds, axis=1, initial=0))
-    # Each label takes the neighbours as typed, so of two in a row only the surer can stand.
-    touching, kept = np.diff(positions) == 1, np.ones(len(positions), bool)
-    kept[:-1] &= ~touching | (probs[:-1] >= probs[1:])
-    kept[1:] &= ~touching | (probs[1:] > probs[:-1])
-    return positions[kept], candidates[np.arange(len(positions)), odds.argmax(1)][kept], probs[kept]
+def default_threshold(arrays: dict[str, np.ndarray]) -> float:
+    """A file with only the first reranker may store its own. Without any, scores are rough."""
+    if has_reranker(arrays, ALL_EDITS):
+        return _THRESHOLD
+    return float(arrays.get(f"{SUBSTITUTIONS}threshold", _PLAIN_THRESHOLD))
+
+
+def rerank(arrays: dict[str, np.ndarray], prefix: str, features: np.ndarray) -> np.ndarray:
+    """In float64 and rounded, since BLAS sums in an order that depends on the batch."""
+    return forward(under(prefix, arrays), features.astype(np.float64)).round(5)
+
+
+def best_of_touching(edits: Edits) -> Edits:
+    """Each score takes the neighbours as typed, so of edits that touch only the best can stand."""
+    taken, kept = set[int](), []
+    for i in np.argsort(-edits.log_odds, kind="stable").tolist():
+        edges = range(edits.starts[i], edits.ends[i] + 1)
+        if taken.isdisjoint(edges):
+            taken.update(edges)
+            kept.append(i)
+    return edits.take(np.array(sorted(kept, key=lambda i: edits.starts[i]), int))

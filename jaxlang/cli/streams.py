@@ -30,8 +30,17 @@ def add_text_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
 
 
+def add_bert_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--bert",
+        metavar="FOLDER",
+        help="a BERT checkpoint, for the one that --model=large downloads",
+    )
+
+
 def add_candidate_arguments(parser: argparse.ArgumentParser) -> None:
     add_text_arguments(parser)
+    add_bert_argument(parser)
     parser.add_argument("--top-k", type=int, default=5, help="how many candidates to show")
     parser.add_argument("--json", action="store_true", help="print a JSON object for each text")
 
@@ -40,7 +49,7 @@ def load_chinese(arguments: argparse.Namespace) -> "CharPredictor":
     from jaxlang.chinese.api import SHIPPED, CharPredictor
 
     set_up_prediction()
-    return CharPredictor.load(arguments.model or SHIPPED)
+    return CharPredictor.load(arguments.model or SHIPPED, arguments.bert)
 
 
 def text_batches(arguments: argparse.Namespace) -> Iterator[list[str]]:

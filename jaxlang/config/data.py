@@ -4,7 +4,16 @@ from dataclasses import dataclass, field
 
 from jaxlang.config.fields import Section, count, fixed_by_run, one_of, share
 
-PATH_FIELDS = ("path", "validation_path", "errors_path", "unihan_path", "lists_path", "tuning_path")
+PATH_FIELDS = (
+    "path",
+    "validation_path",
+    "errors_path",
+    "extra_errors_path",
+    "unihan_path",
+    "terms_path",
+    "lists_path",
+    "tuning_path",
+)
 LANGUAGES = tuple("en fr de es it pt nl sv nb da fi pl cs sk hu ro bg el ru tr".split())
 MORE_LANGUAGES = tuple("ar bn ca fa fil he hi id is ja ko lt lv mk ms sh sl ta uk ur vi zh".split())
 WORD_LENGTH = 20  # The characters that are read of a word from wordfreq.
@@ -167,14 +176,27 @@ class CharacterData(CorpusData):
 
     Attributes:
         errors_path: A file, folder or glob of tables of wrong and right sentences.
+        extra_errors_path: More of those, whose sentences stay out of the corpus.
         unihan_path: A folder of Unihan's files, for characters that look alike.
+        terms_path: A file, folder or glob of lists of terms and idioms.
+        bert: If set, the large model is fitted too: a folder, or google-bert/bert-base-chinese.
         ngrams: The most n-grams that the model file keeps.
+        ngram_repeats: Where the n-grams should weigh a file otherwise than `repeats` does.
         listed_words: wordfreq's words count as a text of this many words.
     """
 
     kind = "characters"
 
     errors_path: str = ""
+    extra_errors_path: str = ""
     unihan_path: str = ""
+    terms_path: str = ""
+    bert: str = ""
     ngrams: int = count(3_000_000)
+    ngram_repeats: dict[str, float] = field(default_factory=dict)
     listed_words: int = count(0, least=0)
+
+    def conflict(self) -> str | None:
+        if not all(times in range(1, 256) for times in self.ngram_repeats.values()):
+            return "ngram_repeats must be whole numbers from 1 to 255"
+        return CorpusData.conflict(self)

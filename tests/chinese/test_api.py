@@ -35,7 +35,7 @@ def best(text):
 
 
 def test_the_shipped_file_fits_its_budget():
-    assert SHIPPED.stat().st_size <= 16_000_000
+    assert SHIPPED.stat().st_size <= 17_500_000
 
 
 @pytest.mark.parametrize(
@@ -66,6 +66,7 @@ def test_a_phrase_goes_on_only_while_it_is_sure():
         ("运动员每天都要训连五个小时。", "运动员每天都要训练五个小时。"),
         ("听到这个消息，大家都很高心。", "听到这个消息，大家都很高兴。"),
         ("我们要相信自已的能力。", "我们要相信自己的能力。"),
+        ("他们两个长得一摸一样。", "他们两个长得一模一样。"),
         ("聽到這個消息，大家都很高心。", "聽到這個消息，大家都很高興。"),
         ("\ufeff  Ａ１😀\t𠮷\u3000 大家都很高心。 \r\n\n大家都很高心。",) * 2,
     ],
@@ -82,10 +83,26 @@ def test_typos_are_corrected_and_all_else_comes_back(wrong, right):
         "王琳和赵铭是大学同学。",
         "他的著作影响显著。",
         "共２５６人，占3%。",
+        "这件事我们再研究研究，慢慢来，一步一步地做。",
+        "孩子们开开心心地去公园走走。",
+        "新しい図書館は来週から利用できます。",
     ],
 )
 def test_correct_text_stays(text):
     assert CHINESE.check(text) == []
+
+
+def test_the_particle_is_a_sign_of_traditional_script_and_the_verb_is_not():
+    assert "說" in [candidate.value for candidate in CHINESE.complete("她哭著", max_length=1)]
+    assert CHINESE.complete("著名大", max_length=1)[0].value == "学"
+
+
+def test_replacements_outrank_the_model_and_protected_words_outrank_both():
+    text = "请输入帐号。大家都很高心。"
+    assert CHINESE.check(text, replacements={"帐号": "账户名", "高心": "高心"}) == [
+        (3, 5, "帐号", "账户名", 1)
+    ]
+    assert CHINESE.check(text, protected=["入帐", "高心"], replacements={"帐号": "账号"}) == []
 
 
 def test_each_line_keeps_its_own_script():
@@ -118,7 +135,7 @@ def test_any_texts_get_in_a_batch_what_they_get_alone(texts):
     for text, typos in zip(texts, found, strict=True):
         for typo in typos:
             assert text[typo.start : typo.end] == typo.found != typo.suggestion
-            assert HAN.match(typo.suggestion)
+            assert all(map(HAN.match, typo.suggestion))
             assert 0 <= typo.probability <= 1
 
 
@@ -157,6 +174,8 @@ def test_bad_arguments_are_named():
         (lambda: CHINESE.fill("_" * 1001), "1,000 blanks"),
         (lambda: CHINESE.complete("", max_length=17), "max_length is 17"),
         (lambda: CHINESE.check("", threshold=float("nan")), "threshold is nan"),
+        (lambda: CHINESE.check("", format="pdf"), "format is 'pdf'"),
+        (lambda: CHINESE.check("", replacements={"": "的"}), "wrong text is empty"),
         (lambda: CharPredictor.load(ALL_SHIPPED["detector"]), "labels words"),
     ]:
         with pytest.raises(JaxlangError, match=message):

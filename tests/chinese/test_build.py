@@ -36,10 +36,12 @@ def unihan(tmp_path):
     return str(tmp_path)
 
 
-def test_one_run_builds_every_part(cloze_config, errors_file, unihan, tmp_path):
+def test_one_run_builds_every_part(cloze_config, errors_file, unihan, bert_folder, tmp_path):
+    (tmp_path / "idioms.txt").write_text("非常高兴\t20\n火车站\n", encoding="utf-8")
+    paths = {"terms_path": str(tmp_path / "idioms.txt"), "bert": str(bert_folder)}
     fields = dataclasses.asdict(cloze_config.data)
     cloze_config.data = CharacterData(
-        **fields, errors_path=str(errors_file), unihan_path=unihan, listed_words=10
+        **fields, **paths, errors_path=str(errors_file), unihan_path=unihan, listed_words=10
     )
     result = jaxlang.train(cloze_config, tmp_path / "run")
     assert jaxlang.evaluate(tmp_path / "run")["top1"] == pytest.approx(result["top1"], abs=0.02)
@@ -47,7 +49,8 @@ def test_one_run_builds_every_part(cloze_config, errors_file, unihan, tmp_path):
     chinese = CharPredictor.load(tmp_path / "run")
     assert chinese.fill("今天火_站")[0][0].value == "车"
     assert chinese.complete("我们", pinyin="diannao")[0].value == "电脑"
-    assert chinese.correct([TEXT, TEXT.replace("图", "萄")]) == [TEXT, TEXT]
+    for model in chinese, CharPredictor.load(tmp_path / "run", bert=bert_folder):
+        assert model.correct([TEXT, TEXT.replace("图", "萄")]) == [TEXT, TEXT]
 
 
 def test_the_fingerprint_covers_the_errors_and_the_shapes(cloze_config, errors_file, unihan):
@@ -91,7 +94,9 @@ def test_corrections_as_people_save_them(tmp_path):
     with pytest.raises(JaxlangError, match="row 1 has more than two cells"):
         read_corrections(messy)
     clean.write_text("他很高心\t他很高兴\n好\t好的\n", encoding="utf-8")
-    with pytest.raises(JaxlangError, match=r"row 2 .* of one length"):
+    assert read_corrections(clean)[1] == ("好", "好的")
+    clean.write_text("他很高心\t他很高兴\n好\n", encoding="utf-8")
+    with pytest.raises(JaxlangError, match="row 2 needs a wrong text and a right"):
         read_corrections(clean)
 
 

@@ -56,11 +56,49 @@ def test_output_differs_only_in_the_typos(essay, capsys, encoding, mark, ending)
     assert essay.read_bytes() == text.encode(encoding)
 
 
-def test_the_diff_applies(essay, capsys):
-    assert main(["check", "essay.txt", "--diff"]) == 1
-    diff = capsys.readouterr().out.encode()
+@pytest.mark.parametrize(
+    ("name", "encoding", "ending"),
+    [
+        ("essay.txt", "utf-8", "\n"),
+        ("第 1 章.txt", "gbk", "\r\n"),
+        ('a"b.txt', "utf-8", "\r"),
+        ("wide.txt", "utf-16-le", "\n"),
+    ],
+)
+def test_the_diff_applies(essay, capsysbinary, name, encoding, ending):
+    text, path = f"{TEXT}\n书架里\n完".replace("\n", ending), essay.with_name(name)
+    path.write_bytes(text.encode(encoding))
+    essay.with_name("pairs").write_text(
+        "书架里,书架上面", encoding="utf-8"
+    )  # 上 holds an LF in UTF-16.
+    assert (
+        main(["check", name, "--diff", f"--encoding={encoding}", "--replacements-file=pairs"]) == 1
+    )
+    diff = capsysbinary.readouterr().out
     subprocess.run(["git", "apply", "-p0", "--unidiff-zero"], input=diff, check=True)
-    assert essay.read_text(encoding="utf-8") == corrected(TEXT)
+    assert path.read_bytes() == corrected(text).replace("里", "上面").encode(encoding)
+
+
+def test_output_keeps_the_byte_order(essay):
+    essay.write_bytes(f"\ufeff{TEXT}".encode("utf-16-be"))
+    assert main(["check", "essay.txt", "--encoding=utf-16", "--output=new"]) == 1
+    assert essay.with_name("new").read_bytes() == f"\ufeff{corrected(TEXT)}".encode("utf-16-be")
+
+
+def test_a_folder_is_checked_by_suffix_and_past_a_bad_file(essay, capsys):
+    for name in "a.MD", "b.py", "sub/c.html", ".git/d.md":
+        (path := essay.parent / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("<p>大家都很高心。</p>\n\n<pre>大家都很高心。</pre>", encoding="utf-8")
+    (essay.parent / "docs/b.txt").write_bytes(TEXT.encode("gbk"))
+    assert main(["check", "docs", "--json"]) == 2
+    out, err = capsys.readouterr()
+    assert [json.loads(line)["file"] for line in out.splitlines()] == [
+        "docs/a.MD",
+        "docs/sub/c.html",
+    ]
+    assert err.startswith("error: docs/b.txt: not utf-8")
+    assert main(["check", "docs/a.MD", "--json", "--format=text"]) == 1
+    assert capsys.readouterr().out.count("\n") == 2
 
 
 @pytest.mark.parametrize(
@@ -68,7 +106,7 @@ def test_the_diff_applies(essay, capsys):
     [
         (["essay.txt", "--output=./essay.txt"], "needs a new file"),
         (["essay.txt", "missing.txt"], "missing.txt: no such file"),
-        (["essay.txt", "essay.txt", "--output=x"], "of one file"),
+        (["essay.txt", "-", "--output=x"], "of one file"),
         (["essay.txt", "--output=no/x"], "no/x: cannot be written"),
         (["essay.txt", "--threshold=80"], "from 0 to 1"),
         (["--output=x"], "not utf-8"),

@@ -1,101 +1,116 @@
-"""Fitting a Chinese model's last few numbers on text that its other parts have not read."""
+"""Fitting the rerankers, on text that the model's other parts have not read."""
 
-from collections.abc import Sequence
-from typing import Any
+import logging
+from collections.abc import Callable, Sequence
+from itertools import batched
+from typing import Any, NamedTuple
 
-import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
-import scipy.optimize
-import scipy.special
 
 from jaxlang.chinese.build.corrections import Correction
-from jaxlang.chinese.mixture import around, shortlist
+from jaxlang.chinese.build.labels import is_right, true_edits
+from jaxlang.chinese.cascade import large_features, small_features
+from jaxlang.chinese.edits import Edits, Kind
 from jaxlang.chinese.parts import Parts
-from jaxlang.chinese.typo_candidates import find_candidates
-from jaxlang.chinese.typo_reranker import RERANKER, find_typos, rerank
+from jaxlang.chinese.typo_candidates import FirstPass, first_pass
+from jaxlang.chinese.typo_reranker import ALL_EDITS, SUBSTITUTIONS, WITH_BERT, forward
 from jaxlang.data.corpus.windows import encode_passages
-from jaxlang.data.vocabulary import SPECIAL_TOKENS, UNK
-from jaxlang.training import rerankers
+from jaxlang.progress import report_progress
+from jaxlang.training.rerankers import fit_reranker
 
-_MIX_POSITIONS = 12_000
-_HIDDEN, _STEPS, _BATCH = 64, 6_000, 512
-_DECAY = 3.0  # High, since real typos are few and the reranker would learn them by heart.
-_ALARMS, _PRECISION = 0.03, 0.85
+logger = logging.getLogger(__name__)
 
-
-def fit_mix(parts: Parts, passages: Sequence[str], left_only: bool) -> np.ndarray:
-    """The weights of the mixture_features that make the passages likeliest."""
-    tokens, bounds = encode_passages(passages, parts.vocabulary)
-    positions = np.flatnonzero(tokens >= SPECIAL_TOKENS)[:_MIX_POSITIONS]
-    rows, targets = [], []
-    for chunk, distributions in parts.network.along(tokens, bounds, positions, left_only):
-        context = around(tokens, bounds, positions[chunk], parts.ngrams.reach)
-        candidates, features = shortlist(parts.ngrams, context, distributions, left_only)
-        found, column = np.nonzero(candidates == tokens[positions[chunk], None])
-        rows.append(features[found])
-        targets.append(column)
-    x, y = np.concatenate(rows), np.concatenate(targets)
-    x -= x[np.arange(len(x)), y][:, None]
-    start = parts.mix(left_only)
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, pull = x @ weights, (weights - start) / len(x)
-        totals = scipy.special.logsumexp(scores, 1, keepdims=True)
-        gradient = np.tensordot(np.exp(scores - totals), x, 2) / len(x)
-        return totals.mean() + pull @ (weights - start) / 2, gradient + pull
-
-    return scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x
+_HIDDEN, _STEPS, _BATCH = 64, 4_000, 512
+_DECAY = 1.0  # High, since real typos are few and a reranker would learn them by heart.
+_SYNTHETIC_WEIGHT = 1 / 3  # Against a real typo.
+_MIN_TYPOS, _ROWS = 50, 256
 
 
-def _examples(parts: Parts, rows: Sequence[Correction]) -> tuple[np.ndarray, np.ndarray]:
-    """The features at each position, and its label: 0 to leave it, or a candidate from 1."""
-    tokens, bounds = encode_passages([row.wrong for row in rows], parts.vocabulary)
-    right, _ = encode_passages([row.right for row in rows], parts.vocabulary)
-    proposed = find_candidates(parts, tokens, bounds)
-    if proposed is None:
-        return np.zeros(0), np.zeros(0, int)
-    is_right = (proposed.candidates == right[proposed.positions, None]) & (
-        proposed.candidates != UNK
-    )
-    return proposed.features, np.pad(is_right, ((0, 0), (1, 0))).argmax(1)
+class Labelled(NamedTuple):
+    """Some wrong texts as `parts` first read them, and the edits that they need."""
+
+    parts: Parts
+    first: FirstPass
+    truth: Edits
+    weight: float
 
 
-def train_reranker(features: np.ndarray, labels: np.ndarray, seed: int) -> dict[str, np.ndarray]:
+class Examples(NamedTuple):
+    """A row holds the features of a few candidates, and which of them is right, if any."""
+
+    features: np.ndarray
+    right: np.ndarray
+    weight: float
+
+
+def read_rows(parts: Parts, rows: Sequence[Correction], weight: float = 1.0) -> list[Labelled]:
+    """The network's pass over the wrong texts, which every reranker needs."""
+    found = []
+    for number, some in enumerate(batched(rows, _ROWS), 1):
+        tokens, bounds = encode_passages([row.wrong for row in some], parts.vocabulary)
+        if first := first_pass(parts, tokens, bounds):
+            found.append(Labelled(parts, first, true_edits(parts, some, bounds), weight))
+        report_progress("Reading typos", min(number * _ROWS, len(rows)), len(rows))
+    return found
+
+
+def train(prefix: str, examples: list[Examples], seed: int) -> dict[str, np.ndarray]:
+    """A reranker's arrays, or none if the examples hold too few typos to learn from."""
+    if sum(np.count_nonzero(some.right) for some in examples) < _MIN_TYPOS:
+        return {}
+    features = np.concatenate([some.features for some in examples])
+    labels = np.pad(np.concatenate([some.right for some in examples]), ((0, 0), (1, 0))).argmax(1)
+    shares = np.concatenate([np.full(len(some.right), some.weight) for some in examples])
     rng = np.random.default_rng(seed)
     fixed = {"mean": features.mean((0, 1)), "scale": features.std((0, 1)) + 0.01}
     weights: dict[str, Any] = {}
     for layer, shape in enumerate([(features.shape[-1], _HIDDEN), (_HIDDEN,) * 2, (_HIDDEN, 1)], 1):
         weights[f"kernel{layer}"] = rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
         weights[f"bias{layer}"] = np.zeros(shape[1], np.float32)
-    steps = min(_STEPS, 200 + len(labels) // 20)
 
     def loss(weights: Any, features: Any, labels: Any) -> Any:
-        logits = jax.numpy.pad(rerank(weights | fixed, features), ((0, 0), (1, 0)))
+        logits = jnp.pad(forward(weights | fixed, features), ((0, 0), (1, 0)))
         return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
 
-    drawn = rng.integers(len(labels), size=(steps, _BATCH))
-    weights = rerankers.fit_reranker(
-        loss, weights, (features, labels), drawn, rate=3e-3, decay=_DECAY
-    )
-    return {RERANKER + name: array for name, array in (weights | fixed).items()}
+    steps = min(_STEPS, 200 + len(labels) // 20)
+    drawn = rng.choice(len(labels), (steps, _BATCH), p=shares / shares.sum())
+    weights = fit_reranker(loss, weights, (features, labels), drawn, rate=3e-3, decay=_DECAY)
+    return {prefix + name: array for name, array in (weights | fixed).items()}
 
 
-def fit_reranker(parts: Parts, rows: Sequence[Correction], seed: int) -> dict[str, np.ndarray]:
-    """No reranker, if the rows hold too few typos to learn from."""
-    features, labels = _examples(parts, rows)
-    return train_reranker(features, labels, seed) if np.count_nonzero(labels) >= 50 else {}
+def substitution_examples(text: Labelled) -> Examples:
+    candidates = text.first.candidates
+    starts = np.repeat(text.first.positions, candidates.shape[1])
+    right = is_right(Edits.of(Kind.CHARACTER, starts, 1, candidates.ravel()), text.truth)
+    return Examples(text.first.features, right.reshape(candidates.shape), text.weight)
 
 
-def lowest_threshold(parts: Parts, rows: Sequence[Correction]) -> float:
-    """The lowest at which few clean sentences are changed and most edits are right."""
-    wrong = encode_passages([row.wrong for row in rows], parts.vocabulary)
-    right, bounds = encode_passages([row.right for row in rows], parts.vocabulary)
-    positions, tokens, probs = find_typos(parts, find_candidates(parts, *wrong))
-    alarms, _, alarm_probs = find_typos(parts, find_candidates(parts, right, bounds))
-    for threshold in np.arange(50, 99) / 100:
-        changed = np.unique(bounds.searchsorted(alarms[alarm_probs >= threshold]))
-        edits = (tokens == right[positions])[probs >= threshold]
-        if len(changed) <= _ALARMS * len(rows) and edits.sum() >= _PRECISION * len(edits):
-            return float(threshold)
-    return 0.99
+def edit_examples(
+    texts: list[Labelled], propose: Callable[[Parts, FirstPass], tuple[Edits, np.ndarray]]
+) -> list[Examples]:
+    found = []
+    for number, text in enumerate(texts, 1):
+        edits, features = propose(text.parts, text.first)
+        found.append(Examples(features[:, None], is_right(edits, text.truth)[:, None], text.weight))
+        report_progress("Scoring edits", number, len(texts))
+    return found
+
+
+def fit_rerankers(
+    parts: Parts,
+    real: list[tuple[Parts, list[Correction]]],
+    synthetic: list[Correction],
+    seed: int,
+) -> None:
+    """Add each reranker to `parts.arrays`. Each group of `real` rows has its own parts."""
+    texts = [text for own, rows in real for text in read_rows(own, rows)]
+    texts += read_rows(parts, synthetic, _SYNTHETIC_WEIGHT)
+    parts.arrays |= train(SUBSTITUTIONS, list(map(substitution_examples, texts)), seed)
+    stages = [(ALL_EDITS, small_features), (WITH_BERT, large_features)]
+    for prefix, propose in stages[: 1 + parts.has_bert]:
+        if not (weights := train(prefix, edit_examples(texts, propose), seed)):
+            logger.warning("There are too few typos to fit a reranker on")
+            return
+        parts.arrays |= weights

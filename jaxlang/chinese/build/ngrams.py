@@ -4,7 +4,6 @@ The smoothing is Kneser-Ney as revised for pruning by Siivola, Hirsimäki and Vi
 n-gram gives up its count only to those longer ones that are kept.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,7 +11,6 @@ import numpy as np
 
 from jaxlang.chinese.ngrams import ABSENT, BACKOFF_STEP, GAIN_STEP, Level, NGrams, pair, unpair
 from jaxlang.data.corpus.holdout import run_hashes
-from jaxlang.data.corpus.normalise import is_han, normalise_chinese
 from jaxlang.data.vocabulary import START, Vocabulary, code_points
 from jaxlang.progress import report_progress
 
@@ -20,6 +18,7 @@ _ORDER = 5
 _REPEATED_RUN = 8  # A run this long that occurs again counts once.
 _MOST_LISTINGS = 50
 _DISCOUNTS = np.array([0, 0.85, 1.4, 1.9])  # For n-grams seen 0, 1, 2, and 3 or more times.
+_SHARDS = 8  # Sorting takes ten times the memory of the stream, so it goes a shard at a time.
 
 
 @dataclass
@@ -34,38 +33,59 @@ class _Counts:
 
     def shares(self) -> np.ndarray:
         """Each n-gram's discounted share of its prefix's total."""
-        discounts = np.interp(self.times, range(len(_DISCOUNTS)), _DISCOUNTS)
-        kept = self.mass * (1 - discounts / np.maximum(self.times, 1e-9))
+        kept = self.mass * (1 - _discounts(self.times) / np.maximum(self.times, 1e-9))
         return kept / np.maximum(self.totals[self.prefixes], 1e-9)
 
     def leftovers(self, shares: np.ndarray) -> np.ndarray:
-        return np.maximum(1 - np.bincount(self.prefixes, shares, len(self.totals)), 1e-9)
+        left = 1 - np.bincount(self.prefixes, shares, len(self.totals))
+        return np.maximum(left, 1e-9).astype(shares.dtype)
 
 
-def _count(tokens: np.ndarray, weights: np.ndarray, size: int) -> Iterator[_Counts]:
-    every, mass = np.arange(size), np.bincount(tokens, weights, size) + 1
-    counts = _Counts(0 * every, 0 * every, mass, mass, mass.sum(keepdims=True))
-    yield counts
-    ending = tokens.astype(np.int32)  # At each position, the n-gram that ends there.
-    for order in range(2, _ORDER + 1):
-        report_progress("N-grams", order - 2, _ORDER - 1)
-        before, here, weight = ending[:-1], ending[1:], weights[1:]
-        totals = np.bincount(before + 1, weight, len(counts.mass) + 1)[1:]
-        repeated = np.append(counts.times >= 2, False)
-        positions = np.flatnonzero(repeated[before] & repeated[here] & (tokens[1:] != START))
+def _discounts(times: np.ndarray) -> np.ndarray:
+    return np.interp(times, range(len(_DISCOUNTS)), _DISCOUNTS).astype(times.dtype)
+
+
+def _extend(
+    shorter: _Counts, ending: np.ndarray, weights: np.ndarray, is_start: np.ndarray
+) -> tuple[_Counts, np.ndarray]:
+    """The next order. `ending` has the number of the n-gram that ends at each position."""
+    before, here, weights = ending[:-1], ending[1:], weights[1:]
+    size, repeated = len(shorter.mass), np.append(shorter.times >= 2, False)
+    countable = repeated[before] & repeated[here] & ~is_start[1:]
+    longer, totals = np.full_like(ending, ABSENT), np.zeros(size, np.float32)
+    shards, done = [], 0
+    running = np.cumsum(shorter.times, dtype=np.float64)
+    edges = running.searchsorted(running[-1:] * np.arange(1, _SHARDS) / _SHARDS)
+    for low, high in pairwise([0, *edges.tolist(), size]):
+        positions = np.flatnonzero((low <= before) & (before < high))
+        totals[low:high] = np.bincount(before[positions] - low, weights[positions], high - low)
+        positions = positions[countable[positions]]
         keys, which = np.unique(pair(before[positions], here[positions]), return_inverse=True)
-        times, mass = (
-            np.bincount(which, w, len(keys)) for w in (weight[positions] > 0, weight[positions])
-        )
-        counts = _Counts(*unpair(keys), times, mass, totals)
-        yield counts
-        ending = np.full_like(ending, ABSENT)
-        ending[positions + 1] = which
+        sums = (np.bincount(which, w) for w in (weights[positions] > 0, weights[positions]))
+        halves = (half.astype(np.int32) for half in unpair(keys))
+        shards.append((*halves, *(values.astype(np.float32) for values in sums)))
+        longer[positions + 1], done = which + done, done + len(keys)
+    prefixes, suffixes, times, mass = map(np.concatenate, zip(*shards, strict=True))
+    return _Counts(prefixes, suffixes, times, mass, totals), longer
+
+
+def count_ngrams(tokens: np.ndarray, weights: np.ndarray, size: int) -> list[_Counts]:
+    """The counts of each order. `weights` says how much each position of the stream counts."""
+    is_start = tokens == START
+    weights, every = weights * ~is_start, np.arange(size)
+    mass = np.bincount(tokens, weights, size) + 1
+    orders = [_Counts(0 * every, 0 * every, mass.copy(), mass, mass.sum(keepdims=True))]
+    ending = tokens.astype(np.int32)
+    while len(orders) < _ORDER:
+        report_progress("N-grams", len(orders) - 1, _ORDER - 1)
+        counts, ending = _extend(orders[-1], ending, weights, is_start)
+        orders.append(counts)
+    return orders
 
 
 def _choose(orders: list[_Counts], most: int) -> list[np.ndarray]:
     """Marks the n-grams that most raise the likelihood of new text, and their parts."""
-    probabilities, worths = orders[0].mass / orders[0].totals, []
+    probabilities, worths = (orders[0].mass / orders[0].totals).astype(np.float32), []
     for counts in orders[1:]:
         shares, lower = counts.shares(), probabilities[counts.suffixes]
         probabilities = shares + counts.leftovers(shares)[counts.prefixes] * lower
@@ -83,11 +103,11 @@ def _discount_suffixes(shorter: _Counts, longer: _Counts, kept: np.ndarray) -> N
     """A kept n-gram counts as one occurrence of its suffix, however often it was seen."""
     size = len(shorter.mass)
     times, mass = longer.times[kept], longer.mass[kept]
-    spare = np.maximum(times - np.interp(times, range(len(_DISCOUNTS)), _DISCOUNTS), 0)
+    spare = np.maximum(times - _discounts(times), 0)
     lost = np.bincount(longer.suffixes[kept], mass * spare / np.maximum(times, 1), size)
-    shorter.times = shorter.times - np.bincount(longer.suffixes[kept], spare, size)
-    shorter.mass = shorter.mass - lost
-    shorter.totals = shorter.totals - np.bincount(shorter.prefixes, lost, len(shorter.totals))
+    shorter.times -= np.bincount(longer.suffixes[kept], spare, size)
+    shorter.mass -= lost
+    shorter.totals -= np.bincount(shorter.prefixes, lost, len(shorter.totals))
 
 
 def _steps(logs: np.ndarray, step: float) -> np.ndarray:
@@ -97,31 +117,28 @@ def _steps(logs: np.ndarray, step: float) -> np.ndarray:
 def first_occurrences(tokens: np.ndarray) -> np.ndarray:
     """Marks the positions that do not merely repeat an earlier run of the stream."""
     fresh = np.zeros(len(tokens), bool)
-    firsts = np.unique(run_hashes(tokens, _REPEATED_RUN), return_index=True)[1]
-    fresh[: _REPEATED_RUN - 1] = fresh[firsts + _REPEATED_RUN - 1] = True
+    fresh[: _REPEATED_RUN - 1] = True
+    hashes, shards = run_hashes(tokens, _REPEATED_RUN), tokens[_REPEATED_RUN - 1 :] % _SHARDS
+    for shard in range(_SHARDS):
+        positions = np.flatnonzero(shards == shard)
+        positions = positions[hashes[positions].argsort()]
+        if positions.size:
+            changes = np.flatnonzero(np.diff(hashes[positions])) + 1
+            fresh[np.minimum.reduceat(positions, np.r_[0, changes]) + _REPEATED_RUN - 1] = True
     return fresh
 
 
-def listed_words(vocabulary: Vocabulary, text_words: int) -> tuple[np.ndarray, np.ndarray]:
-    """wordfreq's Chinese words as a stream, and the positions that count: those inside a word.
+def listed_words(vocabulary: Vocabulary, counts: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
+    """The words as a stream, and the positions that count: those inside a word.
 
     They supply the idioms and terms that the corpus's own fields seldom use.
     """
-    import wordfreq
-
     text = "".join(
-        f"\n{word}" * min(round(frequency * text_words), _MOST_LISTINGS)
-        for word, frequency in wordfreq.get_frequency_dict("zh", "large").items()
-        if len(word) > 1 and is_han(word).all()
+        f"\n{word}" * min(n, _MOST_LISTINGS) for word, n in counts.items() if len(word) > 1
     )
     gaps = code_points(text) == ord("\n")
-    tokens = np.where(gaps, START, vocabulary.encode(normalise_chinese(text)))
+    tokens = np.where(gaps, START, vocabulary.encode(text))
     return tokens.astype(np.uint16), ~gaps & ~np.roll(gaps, 1)
-
-
-def count_ngrams(tokens: np.ndarray, weights: np.ndarray, size: int) -> list[_Counts]:
-    """`weights` says how much each position of the stream counts."""
-    return list(_count(tokens, weights * (tokens != START), size))
 
 
 def build_ngrams(orders: list[_Counts], most: int) -> NGrams:

@@ -12,10 +12,15 @@ from jaxlang.data.vocabulary import CODE_POINTS, code_points
 
 MIN_PASSAGE, MAX_PASSAGE = 8, 512
 HAN = regex.compile(r"[\p{Unified_Ideograph}〇]")
-_CHINESE_FORMS = str.maketrans(",;:?!()", "，；：？！（）")
+_CHINESE_FORMS = dict(zip(",;:?!()", "，；：？！（）", strict=True))
+_MARK = regex.compile(r"(?<=[0-9])[,:][0-9]|://|[,;:?!()]")
 PASSAGE = regex.compile(
     rf".{{1,{MAX_PASSAGE}}}$|.{{{MAX_PASSAGE // 4},{MAX_PASSAGE - 1}}}[。!?;]|.{{{MAX_PASSAGE}}}",
     regex.MULTILINE,
+)
+# 著 is zhù, "notable" or "to write", in these words. Elsewhere it is Taiwan's form of 着.
+_PARTICLE = regex.compile(
+    r"(?<![显名原巨专编土昭卓论译合所遗拙撰新旧近鸿较颇最知])著(?![名作称述者录书文译]|有[《〈])"
 )
 
 
@@ -59,13 +64,22 @@ def normalise_chinese(text: str) -> str:
     return _converter("t2s").convert(narrow(text))  # tw2s would also turn 显著 into 显着.
 
 
-def chinese_form(text: str) -> str:
-    """Normalised punctuation as it is written in Chinese.
+def simplify_particle(normal: str) -> str:
+    """Normalised text with the particle 著 as 着, which OpenCC's `t2s` leaves.
 
-    >>> chinese_form("好,对吗?")
-    '好，对吗？'
+    >>> simplify_particle("他笑著说,这部著作很著名")
+    '他笑着说,这部著作很著名'
     """
-    return text.translate(_CHINESE_FORMS)
+    return _PARTICLE.sub("着", normal)
+
+
+def chinese_form(text: str) -> str:
+    """Normalised punctuation as it is written in Chinese, except inside a number or an address.
+
+    >>> chinese_form("好,10:30对吗?")
+    '好，10:30对吗？'
+    """
+    return _MARK.sub(lambda mark: _CHINESE_FORMS.get(mark[0], mark[0]), text)
 
 
 def passages_of(text: str, shortest_piece: int = 1) -> Iterator[str]:

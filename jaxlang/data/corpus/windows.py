@@ -47,6 +47,14 @@ def _fitted(starts: np.ndarray, first: np.ndarray, ends: np.ndarray, window: int
     return np.maximum(np.minimum(starts, ends - window), first)
 
 
+def around(tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, reach: int) -> np.ndarray:
+    """A row of the tokens within `reach` of each position, padded beyond its passage."""
+    first, ends = passage_around(bounds, positions)
+    indices = positions[:, None] + np.arange(-reach, reach + 1)
+    inside = (first[:, None] <= indices) & (indices < ends[:, None])
+    return np.where(inside, tokens.take(indices, mode="clip"), PAD)
+
+
 def cut_windows(
     tokens: np.ndarray, starts: np.ndarray, ends: np.ndarray, window: int
 ) -> np.ndarray:
