@@ -1,20 +1,24 @@
 """BERT's masked language model, for prediction only, with int8 matmuls.
 
-A CPU multiplies int8 about four times as fast as float32. Weights have a scale for each output, and
-activations one for each token, so a token's result does not depend on the rest of its batch.
+A CPU multiplies int8 faster than float32, with or without VNNI. Weights have a scale for each
+output, and activations one for each token, so a token's result does not depend on the rest of its
+batch. A batch holds its rows end to end, so that no matmul is spent on padding them.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
 from jaxlang.chinese.bert_checkpoint import Checkpoint
 from jaxlang.layers.attention import attend
 
+MAX_LENGTH = 96
+_LENGTHS = 32, 48, 64, MAX_LENGTH  # Attention pads a row to one of these.
 _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     # jax.nn.gelu calls erfc, which makes the whole layer a quarter slower on a CPU.
     "gelu": lambda x: x * (1 + jax.lax.erf(x * 0.5**0.5)) / 2,
@@ -67,8 +71,10 @@ class Embeddings(nnx.Module):
         self.words, self.positions = _param(words), _param(positions + segments[0])
         self.epsilon = checkpoint.epsilon
 
-    def __call__(self, tokens: Int[Array, "batch time"]) -> Float[Array, "batch time width"]:
-        x = self.words[...][tokens] + self.positions[: tokens.shape[1]]
+    def __call__(
+        self, tokens: Int[Array, " tokens"], positions: Int[Array, " tokens"]
+    ) -> Float[Array, "tokens width"]:
+        x = self.words[...][tokens] + self.positions[...][positions]
         return _normalise(x, self.epsilon)
 
 
@@ -92,9 +98,10 @@ class Layer(nnx.Module):
         self.contract = Int8Linear(*read("output.dense"))
 
     def __call__(
-        self, x: Float[Array, "batch time width"], mask: Bool[Array, "batch time"]
-    ) -> Float[Array, "batch time width"]:
-        attended = attend(self.query(x), self.key(x), self.value(x), mask[:, None], self.heads)
+        self, x: Float[Array, "tokens width"], lengths: Int[Array, " rows"]
+    ) -> Float[Array, "tokens width"]:
+        """`lengths` are those of the rows in `x`, and then zeros."""
+        attended = _attend_by_row([self.query(x), self.key(x), self.value(x)], lengths, self.heads)
         x = _normalise(self.first_norm(x) + self.combine(attended), self.epsilon)
         hidden = _ACTIVATIONS[self.activation](self.expand(x))
         return _normalise(self.second_norm(x) + self.contract(hidden), self.epsilon)
@@ -115,6 +122,24 @@ class Head(nnx.Module):
     def __call__(self, x: Float[Array, "rows width"]) -> Float[Array, "rows tokens"]:
         x = _normalise(_ACTIVATIONS[self.activation](self.transform(x)), self.epsilon)
         return jax.nn.log_softmax(self.decode(x))
+
+
+def _attend_by_row(projections: list[Array], lengths: Array, heads: int) -> Array:
+    """Each row is cut out, so that its sums run in the same order wherever it stands."""
+    padded = [jnp.pad(x, ((0, MAX_LENGTH), (0, 0))) for x in projections]
+    starts = lengths.cumsum() - lengths
+
+    def attend_row(size: int, row: Array, out: Array) -> Array:
+        q, k, v = (jax.lax.dynamic_slice_in_dim(x, starts[row], size)[None] for x in padded)
+        attended = attend(q, k, v, (jnp.arange(size) < lengths[row])[None, None], heads)[0]
+        # The next row overwrites this one's padding.
+        return jax.lax.dynamic_update_slice_in_dim(out, attended, starts[row], 0)
+
+    def step(row: Array, out: Array) -> Array:
+        branches = [partial(attend_row, size) for size in _LENGTHS]
+        return jax.lax.switch((lengths[row] > jnp.array(_LENGTHS)).sum(), branches, row, out)
+
+    return jax.lax.fori_loop(0, (lengths > 0).sum(), step, jnp.zeros_like(padded[0]))[:-MAX_LENGTH]
 
 
 def _param(array: np.ndarray) -> nnx.Param[Array]:

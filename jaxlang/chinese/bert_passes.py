@@ -1,9 +1,10 @@
 """BERT's log-probabilities for a stream of the small model's tokens, in as few passes as will do.
 
-Rows are padded to one of a few lengths, and each length runs at one batch size, so a text gets the
-same answer alone and in a batch.
+Rows are packed into batches of one size, so BERT compiles once, and a text gets the same answer
+alone and in a batch.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import regex
 
-from jaxlang.chinese.bert import Embeddings, Head, Layer
+from jaxlang.chinese.bert import MAX_LENGTH, Embeddings, Head, Layer
 from jaxlang.chinese.bert_checkpoint import Checkpoint
 from jaxlang.chinese.bert_features import Probe
 from jaxlang.data.corpus.normalise import chinese_form
@@ -22,9 +23,8 @@ from jaxlang.errors import JaxlangError
 from jaxlang.models.inference import compile_predictor, in_batches
 from jaxlang.progress import report_progress
 
-_LENGTHS = 16, 24, 32, 40, 48, 56, 64, 80, 96
-_PIECE = _LENGTHS[-1] - 8  # Leaves room for [CLS], [SEP] and inserted tokens.
-_BATCH_TOKENS, _HEAD_ROWS = 192, 64
+_PIECE = MAX_LENGTH - 8  # Leaves room for [CLS], [SEP] and inserted tokens.
+_BATCH_TOKENS, _HEAD_ROWS = 128, 32
 _CONTEXT = 20  # Tokens kept beyond the outermost probes of a pass.
 _APART = 4  # Tokens between probes that share a pass.
 _TRAILING_MASKS = 3  # Without them BERT takes the text to be finished, and predicts a full stop.
@@ -34,7 +34,7 @@ _QUOTES = str.maketrans("“”‘’", "\"\"''")
 
 class _Text(NamedTuple):
     tokens: np.ndarray  # BERT's.
-    index: np.ndarray  # For each position in the stream, its index among them.
+    indices: np.ndarray  # For each position in the stream, its index among them.
     starts: np.ndarray  # Where each piece of at most `_PIECE` tokens starts.
     ends: np.ndarray
 
@@ -43,12 +43,31 @@ def _call(module: Any, *inputs: Any) -> Any:
     return module(*inputs)
 
 
+def _padded(values: np.ndarray) -> np.ndarray:
+    return np.pad(values, (0, _BATCH_TOKENS - len(values))).astype(np.int32)
+
+
+def _packed(lengths: list[int]) -> Iterator[list[int]]:
+    """The rows of each batch, which takes the longest row that fits until none does.
+
+    >>> list(_packed([30, 90, 70, 50]))
+    [[1, 0], [2, 3]]
+    """
+    waiting = sorted(range(len(lengths)), key=lengths.__getitem__)
+    while waiting:
+        batch, room = [], _BATCH_TOKENS
+        while fitting := bisect_right(waiting, room, key=lengths.__getitem__):
+            batch.append(waiting.pop(fitting - 1))
+            room -= lengths[batch[-1]]
+        yield batch
+
+
 class Bert:
     """Its distributions are over the small model's vocabulary, and come a slice at a time."""
 
     def __init__(self, checkpoint: Checkpoint, vocabulary: Vocabulary) -> None:
-        if checkpoint.max_length < _LENGTHS[-1]:
-            raise JaxlangError(f"{checkpoint.folder}: it must read {_LENGTHS[-1]} tokens or more")
+        if checkpoint.max_length < MAX_LENGTH:
+            raise JaxlangError(f"{checkpoint.folder}: it must read {MAX_LENGTH} tokens or more")
         self._pieces = pieces = checkpoint.tokens
         self._first, self._last, unknown = pieces["[CLS]"], pieces["[SEP]"], pieces["[UNK]"]
         self._characters = np.array([*"\0" * SPECIAL_TOKENS, *vocabulary.characters], object)
@@ -68,7 +87,7 @@ class Bert:
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """One pass over the text as it stands. `positions` are in order."""
         text = self._encode(tokens, bounds)
-        wanted = text.index[positions]
+        wanted = text.indices[positions]
         groups = np.split(wanted, wanted.searchsorted(text.starts[1:]))
         rows = [
             (text.tokens[start:end], group - start)
@@ -96,9 +115,9 @@ class Bert:
         """A distribution for each offset of each probe. Probes that lie apart share a pass."""
         text, passes = self._encode(tokens, bounds), defaultdict[int, list[list[Probe]]](list)
         for probe in sorted(set(probes)):
-            start = text.index[probe.start]
+            start = text.indices[probe.start]
             own = passes[text.starts.searchsorted(start, side="right") - 1]
-            fits = (p for p in own if start - text.index[p[-1].end] >= _APART and len(p) < 6)
+            fits = (p for p in own if start - text.indices[p[-1].end] >= _APART and len(p) < 6)
             if shared := next(fits, None):
                 shared.append(probe)
             else:
@@ -114,20 +133,18 @@ class Bert:
 
     def states(self, rows: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         """The last layer's output, for each row of BERT's tokens at the indices given with it."""
-        lengths = np.take(_LENGTHS, np.searchsorted(_LENGTHS, [len(row) + 2 for row, _ in rows]))
+        marked = [np.r_[self._first, row, self._last] for row, _ in rows]
         found = {}
-        for length in np.unique(lengths):
-            members, size = np.flatnonzero(lengths == length), _BATCH_TOKENS // length
-            for batch in np.split(members, range(size, len(members), size)):
-                tokens, mask = np.zeros((size, length), np.int32), np.zeros((size, length), bool)
-                for i, row in enumerate(rows[member][0] for member in batch):
-                    tokens[i, : len(row) + 2] = self._first, *row, self._last
-                    mask[i, : len(row) + 2] = True
-                x = self._embed(tokens)
-                for layer in self._layers:
-                    x = layer(x, mask)
-                for member, states in zip(batch, np.asarray(x), strict=False):
-                    found[member] = states[rows[member][1] + 1]
+        for batch in _packed([len(row) for row in marked]):
+            lengths = np.array([len(marked[i]) for i in batch])
+            tokens = np.concatenate([marked[i] for i in batch])
+            positions = np.concatenate(list(map(np.arange, lengths)))
+            tokens, positions, padded_lengths = map(_padded, (tokens, positions, lengths))
+            x = self._embed(tokens, positions)
+            for layer in self._layers:
+                x = layer(x, padded_lengths)
+            for i, states in zip(batch, np.split(np.asarray(x), lengths.cumsum()), strict=False):
+                found[i] = states[rows[i][1] + 1]
         return np.concatenate([found[i] for i in range(len(rows))])
 
     def _log_probs(self, states: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -166,10 +183,10 @@ class Bert:
     def _probed_row(
         self, text: _Text, piece: int, probes: list[Probe]
     ) -> tuple[np.ndarray, np.ndarray]:
-        done = max(text.starts[piece], text.index[probes[0].start] - _CONTEXT)
+        done = max(text.starts[piece], text.indices[probes[0].start] - _CONTEXT)
         row, wanted = list[int](), list[int]()
         for probe in probes:
-            start = text.index[probe.start]
+            start = text.indices[probe.start]
             row += text.tokens[done:start].tolist()
             wanted += [len(row) + offset for offset in probe.offsets]
             row += self._token_of[list(probe.tokens)].tolist()
