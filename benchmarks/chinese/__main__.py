@@ -1,9 +1,10 @@
 """The Chinese models' accuracy on public test files, and their speed beside BERT in PyTorch.
 
-python -m benchmarks.chinese FOLDER [--model=large] [--only=spelling,documents] [--stride=4]
+python -m benchmarks.chinese FOLDER [--model=large] [--only=spelling,documents] [--share=0.2]
 
 FOLDER holds gsdsimp-test.txt, a sentence a line; a .tsv of wrong and right text for each spelling
-set; and a folder of published documents. `speed` needs the `peers` extra.
+set; and a folder of published documents. `--only` also takes a spelling set's name. `speed` needs
+the `peers` extra.
 """
 
 import argparse
@@ -29,22 +30,26 @@ def _percents(values: list[float]) -> list[str]:
     return [f"{100 * value:.1f}" for value in values]
 
 
-def accuracy(chinese: CharPredictor, folder: Path, parts: list[str], stride: int) -> None:
+def accuracy(chinese: CharPredictor, folder: Path, parts: list[str], share: float) -> None:
     thresholds = chinese.threshold, LOW_THRESHOLD
-    if "spelling" in parts:
+    if paths := [
+        path for path in sorted(folder.glob("*.tsv")) if {"spelling", path.stem} & {*parts}
+    ]:
         rows = []
-        for path in sorted(folder.glob("*.tsv")):
-            results = zip(thresholds, scores.spelling(chinese, path, thresholds), strict=True)
+        for path in paths:
+            results = zip(
+                thresholds, scores.spelling(chinese, path, thresholds, share), strict=True
+            )
             rows += [[path.stem, str(threshold), *_percents(row)] for threshold, row in results]
         _show(["set", "threshold", "strict F1", "lenient F1", "clean sentences changed, %"], rows)
     if "documents" in parts:
-        rates = scores.suggestions(chinese, folder / "documents", thresholds)
+        rates = scores.suggestions(chinese, folder / "documents", thresholds, share)
         rows = [[str(t), f"{rate:.2f}"] for t, rate in zip(thresholds, rates, strict=True)]
         _show(["threshold", "suggestions in 10,000 Han"], rows)
     sentences = scores.read_sentences(folder / "gsdsimp-test.txt")
     for name, score in GUESSING.items():
         if name in parts:
-            top = _percents(score(chinese, sentences, stride))
+            top = _percents(score(chinese, sentences, share))
             _show(["characters right, %", "top-1", "top-5"][: 1 + len(top)], [[name, *top]])
 
 
@@ -90,11 +95,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="chinese", help="chinese, large, or a run")
     parser.add_argument("--only", type=lambda names: names.split(","), default=PARTS)
-    parser.add_argument("--stride", type=int, default=1, help=f"thins {', '.join(GUESSING)}")
+    parser.add_argument("--share", type=float, default=1, help="of rows, blanks and documents")
     parser.add_argument("--repeats", type=int, default=3, help="of each timing")
     arguments = parser.parse_args()
-    if unknown := set(arguments.only) - set(PARTS):
-        parser.error(f"--only takes {', '.join(PARTS)}, not {unknown.pop()}")
+    known = PARTS + [path.stem for path in arguments.folder.glob("*.tsv")]
+    if unknown := set(arguments.only) - set(known):
+        parser.error(f"--only takes {', '.join(known)}, not {unknown.pop()}")
     sentences = scores.read_sentences(arguments.folder / "gsdsimp-test.txt")
     model = arguments.model
     model = model if model in ("chinese", "large") else str(Path(model).absolute())
@@ -104,7 +110,7 @@ def main() -> None:
         speed(model, sentences, arguments.repeats)
     if "commands" in arguments.only:
         commands(model, sentences)
-    accuracy(CharPredictor.load(model), arguments.folder, arguments.only, arguments.stride)
+    accuracy(CharPredictor.load(model), arguments.folder, arguments.only, arguments.share)
 
 
 if __name__ == "__main__":

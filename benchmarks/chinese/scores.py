@@ -1,5 +1,7 @@
 """Accuracy, from the public API alone."""
 
+import math
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,25 +16,30 @@ def read_sentences(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").replace("_", " ").splitlines()
 
 
+def _sample[T](items: Sequence[T], share: float) -> list[T]:
+    """The same on every run, and part of any larger sample."""
+    return random.Random(0).sample(items, len(items))[: math.ceil(share * len(items))]
+
+
 def _top(answers: list[str], guesses: list[list]) -> list[float]:
     hits = [[c.value == a for c in found] for a, found in zip(answers, guesses, strict=True)]
     return [sum(any(row[:k]) for row in hits) / len(hits) for k in (1, 5)]
 
 
-def _characters(sentences: list[str], stride: int) -> list[tuple[str, str, str]]:
+def _characters(sentences: list[str], share: float) -> list[tuple[str, str, str]]:
     found = [(s[: m.start()], m[0], s[m.end() :]) for s in sentences for m in HAN.finditer(s)]
-    return found[::stride]
+    return _sample(found, share)
 
 
-def cloze(chinese: CharPredictor, sentences: list[str], stride: int) -> list[float]:
+def cloze(chinese: CharPredictor, sentences: list[str], share: float) -> list[float]:
     """Top-1 and top-5 for each Han character, from the rest of its sentence."""
-    cases = _characters(sentences, stride)
+    cases = _characters(sentences, share)
     blanks = chinese.fill(f"{before}_{after}" for before, _, after in cases)
     return _top([answer for _, answer, _ in cases], [blank for (blank,) in blanks])
 
 
-def next_character(chinese: CharPredictor, sentences: list[str], stride: int) -> list[float]:
-    cases = _characters(sentences, stride)
+def next_character(chinese: CharPredictor, sentences: list[str], share: float) -> list[float]:
+    cases = _characters(sentences, share)
     following = chinese.complete((before for before, _, _ in cases), max_length=1)
     return _top([answer for _, answer, _ in cases], following)
 
@@ -41,12 +48,15 @@ def _above(typos: list[Typo], threshold: float) -> list[Typo]:
     return [typo for typo in typos if typo.probability >= threshold]
 
 
-def spelling(chinese: CharPredictor, path: Path, thresholds: Sequence[float]) -> list[list[float]]:
+def spelling(
+    chinese: CharPredictor, path: Path, thresholds: Sequence[float], share: float
+) -> list[list[float]]:
     """For each threshold: strict F1, lenient F1, and the share of clean sentences changed.
 
     A hit is a faulty sentence made exactly right.
     """
-    rows = [line.split("\t") for line in path.read_text("utf-8").removesuffix("\n").split("\n")]
+    lines = path.read_text("utf-8").removesuffix("\n").split("\n")
+    rows = [line.split("\t") for line in _sample(lines, share)]
     found, scores = chinese.check((wrong for wrong, _ in rows), min(thresholds)), []
     faulty = sum(wrong != right for wrong, right in rows)
     for threshold in thresholds:
@@ -62,10 +72,12 @@ def spelling(chinese: CharPredictor, path: Path, thresholds: Sequence[float]) ->
     return scores
 
 
-def suggestions(chinese: CharPredictor, folder: Path, thresholds: Sequence[float]) -> list[float]:
+def suggestions(
+    chinese: CharPredictor, folder: Path, thresholds: Sequence[float], share: float
+) -> list[float]:
     """For each threshold, the suggestions in 10,000 Han characters of the documents' prose."""
     han, typos = 0, []
-    for source in find_sources([str(folder)], None):
+    for source in _sample(find_sources([str(folder)], None), share):
         text = open_source(source, "utf-8").text
         han += len(HAN.findall(read_prose(text, source.text_format).text))
         typos += chinese.check(text, min(thresholds), format=source.text_format)

@@ -13,7 +13,7 @@ import scipy.special
 
 from jaxlang.chinese.bert_features import bert_features, masked_log_odds
 from jaxlang.chinese.edit_candidates import other_edits
-from jaxlang.chinese.edit_features import edit_features, with_margins
+from jaxlang.chinese.edit_features import ROBS_TERM, edit_features, with_margins
 from jaxlang.chinese.edits import NO_EDITS, UNSCORED, Edits, Kind
 from jaxlang.chinese.parts import Parts
 from jaxlang.chinese.typo_candidates import FirstPass, first_pass
@@ -27,6 +27,8 @@ from jaxlang.chinese.typo_reranker import (
 from jaxlang.data.vocabulary import UNK
 
 _PLAIN_PENALTY = 2.0  # Nats, for a model that has no reranker.
+# Nats. Language models favour any familiar word, and the training typos seldom stand beside a term.
+_TERM_PENALTY = 2.0
 _MIN_SUBSTITUTION = -4.0  # Log-odds.
 _LARGE_SLACK = 2.0  # Nats. BERT may confirm an edit that the small model would not try.
 
@@ -68,17 +70,20 @@ def _averaged_with_bert(parts: Parts, first: FirstPass, edits: Edits) -> Edits:
     return edits._replace(log_odds=log_odds)
 
 
+def _reranked(parts: Parts, prefix: str, edits: Edits, features: np.ndarray) -> Edits:
+    penalty = _TERM_PENALTY * features[:, ROBS_TERM]
+    return edits._replace(log_odds=rerank(parts.arrays, prefix, features) - penalty)
+
+
 def scored_edits(parts: Parts, tokens: np.ndarray, bounds: np.ndarray) -> Edits:
     """The edits that a stream may need, with their log-odds. They may overlap."""
     first = first_pass(parts, tokens, bounds)
     if first is None:
         return NO_EDITS
     if parts.has_bert and has_reranker(parts.arrays, WITH_BERT):
-        edits, features = large_features(parts, first)
-        return edits._replace(log_odds=rerank(parts.arrays, WITH_BERT, features))
+        return _reranked(parts, WITH_BERT, *large_features(parts, first))
     if has_reranker(parts.arrays, ALL_EDITS):
-        edits, features = small_features(parts, first)
-        edits = edits._replace(log_odds=rerank(parts.arrays, ALL_EDITS, features))
+        edits = _reranked(parts, ALL_EDITS, *small_features(parts, first))
     else:
         edits = _substitutions(parts, first)
     return _averaged_with_bert(parts, first, edits) if parts.has_bert else edits

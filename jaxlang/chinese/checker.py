@@ -35,16 +35,15 @@ class _Found(NamedTuple):
     end: int
     suggestion: str
     log_odds: float
-    removed: int  # See `Bigrams`.
-    made: int
+    bigrams: list[int]  # The fields of `Bigrams`.
 
 
 def _located(parts: Parts, stream: Stream, edits: Edits) -> Iterator[tuple[int, _Found]]:
     bigrams = telling_bigrams(parts.ngrams, stream.tokens, stream.bounds, edits)
-    for first, end, tokens, _, log_odds, removed, made in zip(*edits, *bigrams, strict=True):
+    for first, end, tokens, _, log_odds, *own in zip(*edits, *bigrams, strict=True):
         owner, start = stream.origin(first)
         suggestion = parts.spell(tokens[tokens != PAD])
-        yield owner, _Found(start, int(start + end - first), suggestion, log_odds, removed, made)
+        yield owner, _Found(start, int(start + end - first), suggestion, log_odds, own)
 
 
 def _model_typos(
@@ -52,9 +51,9 @@ def _model_typos(
 ) -> Iterator[Typo]:
     if not found:
         return
-    *_, log_odds, removed, made = map(np.array, zip(*found, strict=True))
+    *_, log_odds, bigrams = map(np.array, zip(*found, strict=True))
     tokens = parts.vocabulary.encode(text.normal)
-    log_odds = in_document(log_odds, Bigrams(removed, made), tokens, parts.is_han[tokens].sum())
+    log_odds = in_document(log_odds, Bigrams(*bigrams.T), tokens, parts.is_han[tokens].sum())
     for edit, prob in zip(found, scipy.special.expit(log_odds).tolist(), strict=True):
         if prob >= least:
             typed = text.typed[edit.start : edit.end]

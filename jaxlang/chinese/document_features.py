@@ -17,14 +17,15 @@ _CONTEXT = 8  # Occurrences with this many tokens around them in common count on
 _REPEATED, _SUPPORTED = 2.0, 0.5  # Nats for each e-fold in the count of a spelling.
 _TRAINING_RATE = 0.006  # Of characters, the typos that a reranker finds where it was trained.
 _PRIOR_TYPOS = 4.0  # That rate counts as much as a text with this many typos.
-_MOST_CAUTION = 2.0  # Nats.
+_MOST_CAUTION = 1.5  # Nats.
 
 
 class Bigrams(NamedTuple):
-    """For each edit, the oddest bigram that it removes and the firmest that it makes."""
+    """A bigram of each sort for each edit."""
 
-    removed: np.ndarray
-    made: np.ndarray
+    removed: np.ndarray  # The oddest that the edit removes.
+    made: np.ndarray  # The firmest that it makes.
+    replaced: np.ndarray  # What stood in the place of that one.
 
 
 def telling_bigrams(
@@ -33,11 +34,15 @@ def telling_bigrams(
     def choose(windows: Windows, sign: int) -> np.ndarray:
         first, second = windows.rows[:, :-1], windows.rows[:, 1:]
         touching = np.arange(first.shape[1]) <= windows.lengths[:, None]
-        gains = np.where(touching, sign * ngrams.bigram_gains(first, second), -np.inf)
-        return pair(first, second)[np.arange(len(first)), gains.argmax(1)]
+        return np.where(touching, sign * ngrams.bigram_gains(first, second), -np.inf).argmax(1)
+
+    def at(windows: Windows, columns: np.ndarray) -> np.ndarray:
+        return pair(*(windows.rows[np.arange(len(columns)), columns + i] for i in (0, 1)))
 
     typed, edited = (view(tokens, bounds, edits, 1) for view in (as_typed, as_edited))
-    return Bigrams(choose(typed, -1), choose(edited, 1))
+    oddest, firmest = choose(typed, -1), choose(edited, 1)
+    counterpart = np.where(typed.lengths == edited.lengths, firmest, oddest)
+    return Bigrams(at(typed, oddest), at(edited, firmest), at(typed, counterpart))
 
 
 def _occurrences(tokens: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -50,9 +55,11 @@ def _occurrences(tokens: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def in_document(log_odds: np.ndarray, bigrams: Bigrams, tokens: np.ndarray, han: int) -> np.ndarray:
     """The edits' log-odds, given the document's `tokens`, of which `han` are Han characters."""
-    removed, made = _occurrences(tokens, np.stack(bigrams))
+    removed, made, replaced = _occurrences(tokens, np.stack(bigrams))
     # Two of a kind are as often a habit as a term, so the second costs little.
     repeats = np.log(np.maximum(removed - 0.7, 1))
+    # A common word may be typed for a rarer one, so its other uses say less.
+    repeats = np.maximum(repeats, np.log(np.maximum(replaced - made - 0.7, 1)) / 3)
     log_odds = log_odds - _REPEATED * repeats + _SUPPORTED * np.log1p(made).clip(max=repeats + 1)
     shift = 0.0
     for _ in range(5):  # Expectation-maximisation, for the document's own rate of typos.

@@ -14,6 +14,7 @@ from jaxlang.data.vocabulary import END, PAD, START
 # Errors in these depend on grammar, so each gets a feature of its own.
 _FUNCTION_WORDS = "的地得了是在再他她它"
 _FLOOR = -20.0
+ROBS_TERM = 1  # The feature that marks an edit whose new word takes part of the term beside it.
 
 
 def _channel(parts: Parts, typed: Windows, edits: Edits) -> np.ndarray:
@@ -49,6 +50,7 @@ def edit_features(parts: Parts, first: FirstPass, edits: Edits) -> np.ndarray:
     )
     gains = ngram_gains(parts.ngrams, tokens, bounds, edits)
     words_before, words_after = map(parts.lexicon.features, (typed, edited))
+    loses_term, outside_terms = words_after[:, 1] < words_before[:, 1], words_before[:, -2] < 3
     old, new, sides = typed.span()[:, 0], edits.tokens[:, 0], typed.neighbours(1)
     signals = [as_typed(s, bounds, edits, 2) for s in (first.surprisal, first.uncertainty)]
     start, end = passage_around(bounds, edits.starts)
@@ -59,15 +61,16 @@ def edit_features(parts: Parts, first: FirstPass, edits: Edits) -> np.ndarray:
     )
     columns = [
         edits.log_odds,
+        loses_term & outside_terms,
         edits.kinds[:, None] == np.arange(len(Kind)),
         typed.lengths,
         gains,
         gains.sum(1),
         _bigram_gains(parts, typed),
         _bigram_gains(parts, edited),
-        words_after[:, 0] - words_before[:, 0],
-        words_before[:, 1:],
-        words_after[:, 1:],
+        words_after[:, :2] - words_before[:, :2],
+        words_before[:, 2:],
+        words_after[:, 2:],
         _channel(parts, typed, edits),
         np.log1p(parts.error_counts.contexts.get(context_hashes(tokens, bounds, edits))),
         *(signal.neighbours(2) for signal in signals),

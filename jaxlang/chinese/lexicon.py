@@ -11,6 +11,7 @@ from jaxlang.chinese.ngrams import pair
 LONGEST_WORD = 6
 ZIPF_STEP, ZIPF_BITS, TERM, IDIOM = 0.25, 31, 32, 64  # An entry is a frequency and two flags.
 _UNLISTED_ZIPF = 1.5
+_SHORTEST_TERM = 3  # Shorter ones often stand by chance.
 _PREFIX = "lexicon."
 
 
@@ -29,7 +30,7 @@ class Lexicon(NamedTuple):
         ], owners
 
     def features(self, windows: Windows) -> np.ndarray:
-        """The best segmentation's log10-probability, and the listed words that touch the span.
+        """The best segmentation's log10-probability and characters in terms; then the span's words.
 
         The windows must reach `LONGEST_WORD - 1` tokens to each side.
         """
@@ -41,22 +42,29 @@ class Lexicon(NamedTuple):
             entries.append(self.words.get(hashes))
         zipfs = [ZIPF_STEP * (entry & ZIPF_BITS) for entry in entries]
         scores = [np.maximum(zipf, _UNLISTED_ZIPF) - 9 for zipf in zipfs]
-        best = np.zeros((count, width + 1))
+        best, in_terms = np.zeros((2, count, width + 1))
         for end in range(1, width + 1):
             best[:, end] = best[:, end - 1] + scores[0][:, end - 1]
+            in_terms[:, end] = in_terms[:, end - 1]
             for n in range(1, min(LONGEST_WORD, end)):
                 joined = best[:, end - 1 - n] + scores[n][:, end - 1 - n]
-                listed = entries[n][:, end - 1 - n] > 0
-                np.maximum(best[:, end], joined, out=best[:, end], where=listed)
+                entry = entries[n][:, end - 1 - n]
+                better = np.flatnonzero((entry > 0) & (joined > best[:, end]))
+                best[better, end] = joined[better]
+                is_term = (entry[better] & TERM > 0) & (n + 1 >= _SHORTEST_TERM)
+                in_terms[better, end] = in_terms[better, end - 1 - n] + (n + 1) * is_term
 
-        columns, term, idiom = [best[np.arange(count), 2 * reach + lengths]], 0, False
+        ends = np.arange(count), 2 * reach + lengths
+        columns, term, idiom = [], 0, False
         for n in range(1, LONGEST_WORD):
             starts = np.arange(width - n)
             touching = (starts + n >= reach) & (starts < reach + lengths[:, None])
             columns.append((zipfs[n] * touching).max(1))
             flags = np.bitwise_or.reduce(entries[n] * touching, axis=1)
             term, idiom = np.where(flags & TERM, n + 1, term), idiom | (flags & IDIOM > 0)
-        return np.column_stack([*columns[:3], np.max(columns[3:], axis=0), term, idiom])
+        return np.column_stack(
+            [best[ends], in_terms[ends], *columns[:2], np.max(columns[2:], axis=0), term, idiom]
+        )
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         homophones = self.homophones.astype(np.uint16)

@@ -11,7 +11,7 @@ from jaxlang.weights import under
 
 # The prefixes of their arrays in a model file. They run in this order.
 SUBSTITUTIONS, ALL_EDITS, WITH_BERT = "judge.", "rerank.", "large."
-_THRESHOLD, _PLAIN_THRESHOLD = 0.5, 0.8
+_THRESHOLD, _PLAIN_THRESHOLD = 0.75, 0.8
 
 
 def forward(weights: dict[str, np.ndarray], features: np.ndarray) -> np.ndarray:

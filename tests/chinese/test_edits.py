@@ -22,7 +22,7 @@ def test_hashed_runs_come_back_from_their_arrays():
 
 def test_a_document_counts_against_a_spelling_that_recurs_in_other_sentences():
     def adjusted(sentences, han=0):
-        bigrams = Bigrams(*pair(np.array([[5], [7]]), np.array([[6], [6]])))
+        bigrams = Bigrams(*pair(np.array([[5], [7], [5]]), np.full((3, 1), 6)))
         return in_document(np.array([2.0]), bigrams, np.concatenate(sentences), han)[0]
 
     def sentence(word, filler):
@@ -31,4 +31,4 @@ def test_a_document_counts_against_a_spelling_that_recurs_in_other_sentences():
     assert adjusted([sentence(5, 10)]) == adjusted([sentence(5, 10)] * 9) == 2
     assert adjusted([sentence(5, filler) for filler in range(10, 19)]) < -2
     assert adjusted([sentence(5, 10), sentence(7, 11)]) > 2
-    assert adjusted([sentence(5, 10)], han=100_000) == 0
+    assert adjusted([sentence(5, 10)], han=100_000) == 0.5

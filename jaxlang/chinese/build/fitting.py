@@ -1,6 +1,7 @@
 """Fitting the rerankers, on text that the model's other parts have not read."""
 
 import logging
+import random
 from collections.abc import Callable, Sequence
 from itertools import batched
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from jaxlang.chinese.cascade import large_features, small_features
 from jaxlang.chinese.edits import Edits, Kind
 from jaxlang.chinese.parts import Parts
 from jaxlang.chinese.typo_candidates import FirstPass, first_pass
-from jaxlang.chinese.typo_reranker import ALL_EDITS, SUBSTITUTIONS, WITH_BERT, forward
+from jaxlang.chinese.typo_reranker import ALL_EDITS, SUBSTITUTIONS, WITH_BERT, forward, has_reranker
 from jaxlang.data.corpus.windows import encode_passages
 from jaxlang.progress import report_progress
 from jaxlang.training.rerankers import fit_reranker
@@ -24,8 +25,9 @@ logger = logging.getLogger(__name__)
 
 _HIDDEN, _STEPS, _BATCH = 64, 4_000, 512
 _DECAY = 1.0  # High, since real typos are few and a reranker would learn them by heart.
-_SYNTHETIC_WEIGHT = 1 / 3  # Against a real typo.
+_SYNTHETIC_WEIGHT = 1.0  # Against a real typo.
 _MIN_TYPOS, _ROWS = 50, 256
+_BERT_ROWS = 768  # Of each fold, and of the synthetic rows. BERT takes far longer than all else.
 
 
 class Labelled(NamedTuple):
@@ -98,6 +100,12 @@ def edit_examples(
     return found
 
 
+def bert_sample(rows: list[Correction], seed: int) -> list[Correction]:
+    """Some of the rows, with each sentence in only the first of its forms."""
+    distinct = list({row.right: row for row in reversed(rows)}.values())
+    return random.Random(seed).sample(distinct, len(distinct))[:_BERT_ROWS]
+
+
 def fit_rerankers(
     parts: Parts,
     real: list[tuple[Parts, list[Correction]]],
@@ -105,12 +113,13 @@ def fit_rerankers(
     seed: int,
 ) -> None:
     """Add each reranker to `parts.arrays`. Each group of `real` rows has its own parts."""
-    texts = [text for own, rows in real for text in read_rows(own, rows)]
-    texts += read_rows(parts, synthetic, _SYNTHETIC_WEIGHT)
+    groups = [*((own, rows, 1.0) for own, rows in real), (parts, synthetic, _SYNTHETIC_WEIGHT)]
+    texts = [text for group in groups for text in read_rows(*group)]
     parts.arrays |= train(SUBSTITUTIONS, list(map(substitution_examples, texts)), seed)
-    stages = [(ALL_EDITS, small_features), (WITH_BERT, large_features)]
-    for prefix, propose in stages[: 1 + parts.has_bert]:
-        if not (weights := train(prefix, edit_examples(texts, propose), seed)):
-            logger.warning("There are too few typos to fit a reranker on")
-            return
-        parts.arrays |= weights
+    parts.arrays |= train(ALL_EDITS, edit_examples(texts, small_features), seed)
+    if not has_reranker(parts.arrays, ALL_EDITS):
+        logger.warning("There are too few typos to fit a reranker on")
+    elif parts.has_bert:
+        groups = [(own, bert_sample(rows, seed), weight) for own, rows, weight in groups]
+        texts = [text for group in groups for text in read_rows(*group)]
+        parts.arrays |= train(WITH_BERT, edit_examples(texts, large_features), seed)

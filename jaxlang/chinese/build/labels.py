@@ -20,7 +20,8 @@ def _changes(wrong: str, right: str) -> list[tuple[int, int, str]]:
     """Where a deletion or insertion could stand in several positions, it takes the last."""
     if len(wrong) == len(right):
         differs = np.r_[0, [a != b for a, b in zip(wrong, right, strict=True)], 0]
-        return [(i, j, right[i:j]) for i, j in np.flatnonzero(np.diff(differs)).reshape(-1, 2)]
+        edges = np.flatnonzero(np.diff(differs))
+        return [(i, j, right[i:j]) for i, j in edges.reshape(-1, 2)]
     changes = []
     for tag, start, end, i, j in difflib.SequenceMatcher(None, wrong, right, False).get_opcodes():
         new = right[i:j]
@@ -39,9 +40,8 @@ def true_edits(parts: Parts, rows: Sequence[Correction], bounds: np.ndarray) -> 
         for start, end, new in _changes(*row) if row.wrong != row.right else ():
             if end - start <= MAX_REMOVED and len(new) <= MAX_INSERTED:
                 columns = parts.vocabulary.encode(new)[:, None]
-                found.append(
-                    Edits.of(Kind.CHARACTER, np.array([first + start]), end - start, *columns)
-                )
+                starts = np.array([first + start])
+                found.append(Edits.of(Kind.CHARACTER, starts, end - start, *columns))
     return Edits.joined(found)
 
 
@@ -59,8 +59,9 @@ def count_errors(parts: Parts, rows: Sequence[Correction]) -> ErrorCounts:
     shares = np.bincount(tokens, minlength=size) / max(len(tokens), 1)
 
     def log_rates(errors: np.ndarray) -> np.ndarray:
-        counts = np.bincount(errors, minlength=size)
-        return np.log((counts + _PRIOR_ERRORS) / (len(errors) * shares + _PRIOR_ERRORS))
+        counts = np.bincount(errors, minlength=size) + _PRIOR_ERRORS
+        expected = shares * len(errors) + _PRIOR_ERRORS
+        return np.log(counts / expected)
 
     missing = edits.tokens[edits.starts == edits.ends, 0]
     extra = tokens[edits.starts[edits.tokens[:, 0] == PAD]]

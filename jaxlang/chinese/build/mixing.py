@@ -25,7 +25,8 @@ def fit_mix(parts: Parts, passages: Sequence[str], left_only: bool) -> np.ndarra
         context = around(tokens, bounds, positions[chunk], parts.ngrams.reach)
         if parts.has_bert:
             bert = bert_blanks(parts, tokens, bounds, positions[chunk], left_only)
-            candidates, _ = shortlist(parts.ngrams, context, (network + bert) / 2, left_only)
+            mean = (network + bert) / 2
+            candidates, _ = shortlist(parts.ngrams, context, mean, left_only)
             own, berts = (np.take_along_axis(values, candidates, 1) for values in (network, bert))
             features = mixture_features(parts.ngrams, context, candidates, own, left_only)
             features = np.concatenate([features, berts[..., None]], axis=-1)
@@ -39,9 +40,11 @@ def fit_mix(parts: Parts, passages: Sequence[str], left_only: bool) -> np.ndarra
     start = np.pad(parts.mix(left_only), (0, int(parts.has_bert)))
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, pull = x @ weights, (weights - start) / len(x)
+        scores, moved = x @ weights, weights - start
+        pull = moved / len(x)
         totals = scipy.special.logsumexp(scores, 1, keepdims=True)
-        gradient = np.tensordot(np.exp(scores - totals), x, 2) / len(x)
-        return totals.mean() + pull @ (weights - start) / 2, gradient + pull
+        probs, penalty = np.exp(scores - totals), float(pull @ moved) / 2
+        gradient = np.tensordot(probs, x, 2) / len(x)
+        return totals.mean() + penalty, gradient + pull
 
     return scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x

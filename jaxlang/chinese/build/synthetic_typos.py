@@ -27,18 +27,23 @@ _SHARES = {
     Kind.DOUBLED: 0.2,
 }
 _WHOLE_WORD = 0.35  # Of doubled errors.
+_AS_CLAUSES, _CUT = 0.15, 0.03  # Of sentences.
+_CLAUSE = regex.compile(r"[^。!?,;:]{5,}")
 _SENTENCE = regex.compile(r"[^。!?]+[。!?”]*")
 
 
 def sentences_of(passages: Sequence[str], seed: int) -> list[str]:
-    """Runs of one or two sentences. A tenth are cut anywhere, as in text with wrapped lines."""
+    """Runs of one or two sentences, and the fragments that headings and wrapped lines make."""
     rng, pieces = random.Random(seed), []
     for passage in passages:
         sentences = _SENTENCE.findall(passage)
         while sentences:
             count = rng.choice((1, 1, 2))
             piece, sentences = "".join(sentences[:count]), sentences[count:]
-            cut = rng.randrange(len(piece)) if rng.random() < 0.1 else 0
+            if (lot := rng.random()) < _AS_CLAUSES:
+                pieces += (clause.strip() for clause in _CLAUSE.findall(piece))
+                continue
+            cut = rng.randrange(len(piece)) if lot > 1 - _CUT else 0
             pieces += [piece[:cut].strip(), piece[cut:].strip()]
     return list(filter(HAN.search, pieces))
 

@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_COUNTED = 120_000_000  # Characters, which take about 40 bytes each while they are counted.
 _READING_SAMPLE = 4_000
-_SYNTHETIC = 8_000  # Sentences.
+_SYNTHETIC = 12_000  # Sentences.
 
 
 class CharacterTask(ClozeTask):
