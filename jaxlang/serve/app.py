@@ -11,7 +11,7 @@ from jaxlang.serve.background import Background
 from jaxlang.serve.batching import ClientGone
 from jaxlang.serve.endpoints import ENDPOINTS, MAX_BODY
 from jaxlang.serve.guards import check_host, check_origin
-from jaxlang.serve.models import ModelStore
+from jaxlang.serve.models import LoadError, ModelStore
 from jaxlang.serve.openapi import describe_api
 from jaxlang.serve.requests import read_request
 
@@ -24,12 +24,15 @@ _LONGEST_MESSAGE = 500
 _SHORT_BODY, _SHORT_SECONDS = 32_000, 0.4
 
 
-def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
+def create_app(
+    *models: str | os.PathLike[str], bert: str | os.PathLike[str] | None = None
+) -> flask.Flask:
     """Builds the WSGI application.
 
     Args:
         *models: Run folders, model files, or the names of shipped models. The first word model and
-            the first Chinese model are the defaults; a shipped one stands in for a missing kind.
+            the first Chinese model are the defaults; the shipped ones stand in for a missing kind.
+        bert: A folder with a BERT checkpoint, for the one that the model "large" downloads.
 
     Returns:
         A Flask app, which loads each model when a request first needs it.
@@ -40,7 +43,7 @@ def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
     >>> create_app().test_client().post("/detect", json={"text": "schön"}).json["language"]
     'de'
     """
-    app, store, background = flask.Flask(__name__), ModelStore(models), Background()
+    app, store, background = flask.Flask(__name__), ModelStore(models, bert), Background()
     app.config.update(LOOPBACK_NAMES=None, TRUSTED_ORIGINS=[])
     app.before_request(check_host)
     app.before_request(check_origin)
@@ -57,7 +60,7 @@ def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
         request = read_request(name, body) if len(body) <= _SHORT_BODY else None
         if request and store.seconds(request) <= _SHORT_SECONDS:
             reply = store.answer(request, gone)
-        elif isinstance(reply := background.run((store.sources, name, body), gone), Exception):
+        elif isinstance(reply := background.run((store.arguments, name, body), gone), Exception):
             raise reply
         return flask.Response(reply, mimetype="application/json")
 
@@ -76,6 +79,10 @@ def create_app(*models: str | os.PathLike[str]) -> flask.Flask:
     @app.errorhandler(JaxlangError)
     def refuse(error: JaxlangError) -> Any:
         return {"error": str(error)[:_LONGEST_MESSAGE]}, 400
+
+    @app.errorhandler(LoadError)
+    def apologise(error: LoadError) -> Any:
+        return {"error": str(error)}, 500
 
     @app.errorhandler(ClientGone)
     def drop(_: ClientGone) -> Any:

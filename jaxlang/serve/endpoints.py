@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from jaxlang.chinese.api import CharPredictor, apply_typos
+from jaxlang.chinese.documents.formats import FORMATS
 from jaxlang.chinese.pinyin import MAX_PINYIN
 from jaxlang.detector.api import LanguageDetector
 from jaxlang.errors import JaxlangError
@@ -31,7 +32,29 @@ def _count(default: int, most: int) -> Schema:
 
 
 _CANDIDATES = list_of(record(value=TEXT, probability=_SHARE))
-_TYPO = record(start=_OFFSET, end=_OFFSET, found=TEXT, suggestion=TEXT, probability=_SHARE)
+_TYPO = record(
+    start=_OFFSET,
+    end=_OFFSET,
+    found=TEXT | {"description": "Empty for a missing character, which belongs at start."},
+    suggestion=TEXT | {"description": "Empty for an extra character."},
+    probability=_SHARE,
+)
+_WORD = TEXT | {"maxLength": 100}
+_CHECK_OPTIONS = {
+    "threshold": _SHARE,
+    "protected": list_of(_WORD, maxItems=50_000, description="Words to leave alone."),
+    "format": {
+        "enum": list(FORMATS),
+        "default": "text",
+        "description": "Only the prose is checked. Offsets are into the text as it was sent.",
+    },
+    "replacements": {
+        "type": "object",
+        "propertyNames": _WORD,
+        "additionalProperties": _WORD,
+        "description": "The right form of each wrong one, to report wherever it stands.",
+    },
+}
 
 
 class Endpoint(NamedTuple):
@@ -42,6 +65,7 @@ class Endpoint(NamedTuple):
     result: Schema
     most_texts: int
     seconds: Callable[[list[str], dict[str, Any]], float]  # Roughly, for a shipped model.
+    large_factor: float = 1  # How many times as long the large model takes.
 
     def request(self) -> Schema:
         texts = {"text": TEXT, "texts": list_of(TEXT, maxItems=self.most_texts)}
@@ -107,6 +131,7 @@ ENDPOINTS = {
         record(blanks=list_of(_CANDIDATES)),
         most_texts=MAX_BLANKS,
         seconds=lambda texts, _: _blanks(texts) / 40,
+        large_factor=3,
     ),
     "complete": Endpoint(
         "chinese",
@@ -120,14 +145,16 @@ ENDPOINTS = {
         record(candidates=_CANDIDATES),
         most_texts=100,
         seconds=lambda texts, options: len(texts) * (10 + len(options.get("pinyin", ""))) / 800,
+        large_factor=3,
     ),
     "check": Endpoint(
         "chinese",
         "Find typos",
         _check,
-        {"threshold": _SHARE, "protected": list_of(TEXT | {"maxLength": 100}, maxItems=50_000)},
+        _CHECK_OPTIONS,
         record(typos=list_of(_TYPO), corrected=TEXT),
         most_texts=10_000,
         seconds=lambda texts, _: sum(map(len, texts)) / 10_000,
+        large_factor=10,
     ),
 }

@@ -6,6 +6,9 @@ from typing import Any
 from jaxlang.serve.endpoints import ENDPOINTS, MAX_BODY, TEXT, Endpoint, Schema, list_of, record
 
 _MODEL = record(name=TEXT, kind={"enum": ["words", "chinese"]}, loaded={"type": "boolean"})
+_MODEL["properties"]["progress"] = record(
+    stage=TEXT, done={"type": "integer"}, total={"type": "integer"}
+) | {"description": "Only while the large model loads."}
 
 
 def _body(description: str, schema: Schema) -> dict[str, Any]:
@@ -24,6 +27,7 @@ def _operation(name: str, endpoint: Endpoint) -> dict[str, Any]:
             "400": _body("The request is at fault", record(error=TEXT)),
             "403": _body("The request comes from another site's page", record(error=TEXT)),
             "413": _body(f"The body is over {MAX_BODY:,} bytes", record(error=TEXT)),
+            "500": _body("The server failed, or cannot load the model", record(error=TEXT)),
         },
     }
 

@@ -7,21 +7,23 @@ import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import IO
+from typing import IO, Any
 
 from jaxlang.errors import JaxlangError
-from jaxlang.serve.models import ModelStore, Sources
+from jaxlang.serve.models import LoadError, ModelStore
 from jaxlang.serve.requests import read_request
 
 _store = cache(ModelStore)
 
 
-def _answer(replies: IO[bytes], sources: Sources, endpoint: str, body: bytes) -> None:
+def _answer(replies: IO[bytes], store: tuple[Any, ...], endpoint: str, body: bytes) -> None:
     reply: bytes | Exception
     try:
-        reply = _store(sources).answer(read_request(endpoint, body))
+        reply = _store(*store).answer(read_request(endpoint, body))
     except JaxlangError as error:
         reply = JaxlangError(str(error))
+    except LoadError as error:
+        reply = error
     except Exception:
         reply = RuntimeError(traceback.format_exc())
     pickle.dump(reply, replies)

@@ -60,6 +60,19 @@ def test_answers_are_the_librarys(port):
     assert answer == {"language": None, "candidates": [best]}
 
 
+def test_check_takes_a_format_and_replacements_of_any_length(port):
+    fields = {
+        "text": "😀**帐号**的的电邮\n\n```\n帐号\n```",
+        "format": "markdown",
+        "replacements": {"帐号": "账号", "的的": "的", "电邮": "电子邮件"},
+    }
+    status, answer = call(port, "/check", fields)
+    assert answer["corrected"] == "😀**账号**的电子邮件\n\n```\n帐号\n```"
+    assert_described(port, "/check", status, answer)
+    body = call(port, "/openapi.json")[1]["paths"]["/check"]["post"]["requestBody"]
+    jsonschema.validate(fields, body["content"]["application/json"]["schema"])
+
+
 @pytest.mark.parametrize(
     ("path", "body", "status", "cause"),
     [
@@ -76,6 +89,9 @@ def test_answers_are_the_librarys(port):
         ("/detect", {"text": "a", "model": "../x"}, 400, "unknown model"),
         ("/detect", {"texts": ["a"] * 10_001}, 400, "at most 10,000"),
         ("/check", {}, 400, "either text or texts"),
+        ("/check", {"text": "", "format": "docx"}, 400, "format: 'docx' is not one of"),
+        ("/check", {"text": "", "replacements": {"帐": 1}}, 400, "not of type 'string'"),
+        ("/check", {"text": "", "replacements": {"": "账"}}, 400, "empty"),
         ("/check", {"text": "\ud800"}, 400, "lone surrogate"),
         ("/check", {"text": "x" * 1_000_000}, 413, "1,000,000 bytes"),
         ("/fill", {"text": "_" * 201}, 400, "200 blanks"),
@@ -115,7 +131,7 @@ def test_a_users_run_loads_when_first_needed():
         client.post("/detect", json={"text": "und", "model": "detector"}).json["language"] == "de"
     )
     loaded = {model["name"]: model["loaded"] for model in client.get("/health").json["models"]}
-    assert loaded == {"run": True, "detector": True, "chinese": False}
+    assert loaded == {"run": True, "detector": True, "chinese": False, "large": False}
 
 
 def test_clients_together_get_what_each_gets_alone(port):
