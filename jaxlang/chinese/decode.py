@@ -16,7 +16,9 @@ from jaxlang.data.vocabulary import PAD
 _BEAM, _RESCORED = 48, 12
 _SHORTLIST = 6  # For each place in the beam, this many are chosen by bigrams and scored in full.
 _CROWDING = 1.5
-_NETWORK_SHARE = 0.4
+_NETWORK_SHARE = 0.35
+_RECURRENCE = 0.003  # What standing in the text so far adds to a character's frequency.
+_FLATTENING, _TYPICAL = 0.12, -6.5  # The n-grams back off too readily to common characters.
 _ALPHANUMERIC = string.ascii_letters + string.digits
 
 
@@ -25,7 +27,7 @@ class _Beam(NamedTuple):
 
     rows: np.ndarray
     lengths: np.ndarray
-    channel: np.ndarray  # The log-probability of the pinyin, given the characters.
+    channel: np.ndarray  # The log-probability of the pinyin, given the characters, plus `_bias`.
     scores: np.ndarray  # That of the characters.
     guesses: np.ndarray  # The last character's part of that, which `_settle` makes exact.
 
@@ -64,8 +66,16 @@ def _guess_next(parts: Parts, rows: np.ndarray, tokens: np.ndarray) -> np.ndarra
     return parts.network.at(stream, bounds, bounds[1:] - 1, left_only=True)[:, tokens]
 
 
+def _bias(parts: Parts, context: np.ndarray) -> np.ndarray:
+    """Nats to add for each token. A rare character that the writer has just used may well recur."""
+    unigrams = parts.ngrams.unigrams
+    bias = _FLATTENING * (_TYPICAL - unigrams)
+    bias[context] += np.logaddexp(0, np.log(_RECURRENCE) - unigrams[context])
+    return np.where(parts.is_han, bias, 0)
+
+
 def _choose(
-    parts: Parts, beam: _Beam, edges: list[Edge], count: int
+    parts: Parts, beam: _Beam, edges: list[Edge], bias: np.ndarray, count: int
 ) -> Iterator[tuple[int, _Beam]]:
     """For the end of each edge, the likeliest ways to add one of its characters to a row."""
     choices = [edge.output for edge in edges if isinstance(edge.output, Choice)]
@@ -74,10 +84,11 @@ def _choose(
     guessed = _guess_next(parts, beam.rows, np.concatenate([c.tokens for c in choices]))
     bounds = np.cumsum([len(choice.tokens) for choice in choices])
     for edge, choice, guesses in zip(edges, choices, np.hsplit(guessed, bounds[:-1]), strict=True):
-        totals = (beam.channel + beam.scores)[:, None] + choice.log_probs + guesses
+        log_probs = choice.log_probs + bias[choice.tokens]
+        totals = (beam.channel + beam.scores)[:, None] + log_probs + guesses
         old, new = np.unravel_index(_largest(totals, count), totals.shape)
         rows = np.column_stack([beam.rows[old, 1:], choice.tokens[new]])
-        channel = beam.channel[old] + choice.log_probs[new] + edge.log_prob
+        channel = beam.channel[old] + log_probs[new] + edge.log_prob
         last = guesses[old, new]
         yield edge.end, _Beam(rows, beam.lengths[old] + 1, channel, beam.scores[old] + last, last)
 
@@ -116,7 +127,7 @@ def _prune(beam: _Beam, width: int) -> _Beam:
 
 
 def _search(parts: Parts, context: np.ndarray, lattice: list[Edge], width: int) -> _Beam:
-    last = max(edge.end for edge in lattice)
+    last, bias = max(edge.end for edge in lattice), _bias(parts, context)
     rows, zero = np.pad(context, (last // 2 + parts.ngrams.reach, 0))[None], np.zeros(1)
     arrivals = defaultdict(list, {0: [_Beam(rows, np.zeros(1, int), zero, zero, zero + np.nan)]})
     for start, leaving in groupby(lattice, lambda edge: edge.start):
@@ -126,7 +137,7 @@ def _search(parts: Parts, context: np.ndarray, lattice: list[Edge], width: int) 
                 arrivals[edge.end] += _append(parts, beam, edge.output)
             else:
                 choices.append(edge)
-        for end, grown in _choose(parts, beam, choices, _SHORTLIST * width):
+        for end, grown in _choose(parts, beam, choices, bias, _SHORTLIST * width):
             arrivals[end].append(grown)
     return _settle(parts, arrivals[last], width)
 

@@ -65,6 +65,11 @@ def test_the_text_so_far_chooses_among_homophones():
     assert (spelt("shi", "一百八")[0], spelt("shi", "他是一位老")[0]) == ("十", "师")
 
 
+def test_a_name_is_written_as_it_was_before():
+    for name in ("林晓薇", "林筱薇"):
+        assert spelt("linxiaowei", f"我叫{name}，大家都说")[0] == name
+
+
 def test_a_separator_is_binding():
     assert {len(value) for value in spelt("xi'an")} == {2}
     assert set(spelt("zhon", "他在其")) != set(spelt("z", "他在其"))
