@@ -65,6 +65,11 @@ def test_the_text_so_far_chooses_among_homophones():
     assert (spelt("shi", "一百八")[0], spelt("shi", "他是一位老")[0]) == ("十", "师")
 
 
+@pytest.mark.parametrize("pinyin", ["wszckkkldzycfzyylz", "haiyaoqiutquansbdahdijrtam"])
+def test_a_long_abbreviation_is_not_taken_for_an_english_word(pinyin):
+    assert not any(letter.isascii() for letter in spelt(pinyin)[0])
+
+
 def test_a_name_is_written_as_it_was_before():
     for name in ("林晓薇", "林筱薇"):
         assert spelt("linxiaowei", f"我叫{name}，大家都说")[0] == name
