@@ -224,6 +224,8 @@ def reference_model(config: settings.Config, tokens: int, classes: int) -> nn.Mo
             return CNN(tokens, classes, config.model)
         case settings.RecurrentConfig():
             return Recurrent(tokens, classes, config.model)
+    if config.model.norm_first or config.model.positions != "learned":
+        raise ValueError("the PyTorch Transformer is post-LN, with learned positions")
     return Transformer(tokens, classes, config.data.length + 2, config.model)
 
 

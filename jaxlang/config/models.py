@@ -47,6 +47,7 @@ class TransformerConfig(Section):
     pooling: str = one_of("mean", "max", "last", "attention")
     dropout: float = share(0.3)
     attention_dropout: float = share(0.0)  # On the attention weights.
+    norm_first: bool = False  # LayerNorm before each block (pre-LN), and once more at the end.
     remat: bool = False
 
     def conflict(self) -> str | None:

@@ -1,4 +1,4 @@
-"""The Transformer encoder, normalised after each residual as in the original."""
+"""The Transformer encoder, normalised after each residual (post-LN) or before each block."""
 
 import jax.numpy as jnp
 import numpy as np
@@ -22,7 +22,7 @@ def sinusoids(positions: Int[Array, " length"], width: int) -> Float[Array, "len
 
 class TransformerLayer(nnx.Module):
     def __init__(self, config: TransformerConfig, rngs: nnx.Rngs) -> None:
-        self.dropout = config.dropout
+        self.dropout, self.norm_first = config.dropout, config.norm_first
         self.attention = SelfAttention(config.width, config.heads, config.attention_dropout, rngs)
         self.attention_norm = layer_norm(config.width, rngs)
         self.expand = linear(config.width, config.feed_forward, rngs)
@@ -36,11 +36,18 @@ class TransformerLayer(nnx.Module):
         key: PRNGKeyArray | None,
     ) -> Float[Array, "batch time width"]:
         keys, rate = split(key, 4), self.dropout
-        x = self.attention_norm(x + dropout(self.attention(x, mask, keys[0]), rate, keys[1]))
         weights = self.expand.kernel, self.expand.bias, self.contract.kernel, self.contract.bias
         block = FeedForwardWeights(*(weight[...] for weight in weights if weight is not None))
-        hidden = feed_forward(block, x, mask, rate, keys[2])
-        return self.output_norm(x + dropout(hidden, rate, keys[3]))
+
+        def attend(x: Array) -> Array:
+            return dropout(self.attention(x, mask, keys[0]), rate, keys[1])
+
+        def transform(x: Array) -> Array:
+            return dropout(feed_forward(block, x, mask, rate, keys[2]), rate, keys[3])
+
+        for norm, branch in (self.attention_norm, attend), (self.output_norm, transform):
+            x = x + branch(norm(x)) if self.norm_first else norm(x + branch(x))
+        return x
 
 
 class TransformerEncoder(nnx.Module):
@@ -53,6 +60,7 @@ class TransformerEncoder(nnx.Module):
         learned = config.positions == "learned"
         self.positions = Embedding(length, config.width, rngs) if learned else None
         self.layers = nnx.List([TransformerLayer(config, rngs) for _ in range(config.depth)])
+        self.norm = layer_norm(config.width, rngs) if config.norm_first else None
         if self.positions is not None and length <= config.width // max(config.heads, 2):
             self._aim_heads_at_neighbours(self.positions, config.heads)
 
@@ -87,4 +95,4 @@ class TransformerEncoder(nnx.Module):
             x += sinusoids(jnp.arange(time), self.width).astype(x.dtype)
         for layer, layer_key in zip(self.layers, split(key, len(self.layers)), strict=True):
             x = rematerialised(layer, self.remat)(x, mask, layer_key)
-        return x
+        return x if self.norm is None else self.norm(x)

@@ -22,7 +22,9 @@ CONFIGS = [
     RecurrentConfig(**RNN, cell="lstm", direction="both", depth=2, pooling="last"),
     RecurrentConfig(**RNN, direction="backward", pooling="mean"),
     TransformerConfig(**TRANSFORMER, attention_dropout=0.2),
-    TransformerConfig(**TRANSFORMER, depth=1, positions="sinusoidal", pooling="last"),
+    TransformerConfig(
+        **TRANSFORMER, depth=1, positions="sinusoidal", pooling="last", norm_first=True
+    ),
 ]
 TOKENS = random_words(np.random.default_rng(0), 6)
 
