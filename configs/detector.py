@@ -1,10 +1,14 @@
-"""The shipped language detector: lexicons of the known words, and a wide CNN for the others.
+"""The shipped language detector: a lexicon of known words, and n-grams for the others.
 
-python train.py --config=configs/detector.py \\
-    --config.data.lists_path=lists --config.data.tuning_path=development/tuning.tsv
-cp runs/detector/model.safetensors jaxlang/pretrained/detector.safetensors
+jaxlang train --config=detector \\
+    --config.data.counts_path=langid/counts \\
+    --config.data.lists_path=/usr/share/tesseract-ocr/5/tessdata \\
+    --config.data.tuning_path=langid/tuning.tsv.xz \\
+    --config.data.unlisted_path=langid/others.tsv.xz
 
-docs/detector.md says how to make those two. Without them the detector is less accurate.
+Timed separately on an AMD EPYC with AVX2, the stages beside the network's training take 16 minutes
+of CPU time, and the largest takes 4.3 GB. Among Lingua's 75 languages, the model gets 80.8% of
+words, 92.0% of pairs and 97.2% of sentences right. docs/detector-model.md describes the inputs.
 """
 
 from jaxlang.config import CNNConfig, Config, DetectorData, TrainConfig
@@ -12,15 +16,15 @@ from jaxlang.config import CNNConfig, Config, DetectorData, TrainConfig
 
 def get_config() -> Config:
     return Config(
-        data=DetectorData(min_count=50),
-        model=CNNConfig(embedding=64, filters=1024, widths=(5,), hidden=384),
+        data=DetectorData(min_count=50, validation_words=100, test_words=200),
+        model=CNNConfig(embedding=48, filters=384, widths=(5,), hidden=256),
         train=TrainConfig(
-            steps=45_000,
-            batch_size=1024,
-            learning_rate=5e-3,
+            steps=6_000,
+            batch_size=2048,
+            learning_rate=6e-3,
             weight_decay=0.03,
             warmup_steps=200,
-            eval_every=9_000,
+            eval_every=2_000,
             patience=0,
         ),
     )

@@ -1,6 +1,6 @@
 """Settings for where a task's examples come from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from jaxlang.config.fields import Section, count, fixed_by_run, one_of, share
 
@@ -13,9 +13,10 @@ PATH_FIELDS = (
     "terms_path",
     "lists_path",
     "tuning_path",
+    "counts_path",
+    "unlisted_path",
 )
 LANGUAGES = tuple("en fr de es it pt nl sv nb da fi pl cs sk hu ro bg el ru tr".split())
-MORE_LANGUAGES = tuple("ar bn ca fa fil he hi id is ja ko lt lv mk ms sh sl ta uk ur vi zh".split())
 WORD_LENGTH = 20  # The characters that are read of a word from wordfreq.
 CORPUS_RULES = 2  # The latest `CorpusData.rules_version`.
 
@@ -88,31 +89,35 @@ class WordData(Section):
 
 @dataclass(slots=True)
 class DetectorData(WordData):
-    """All of wordfreq and simplemma's word forms, for a network that is paired with a lexicon.
+    """Word counts and word lists, for a network that is paired with a lexicon and n-grams.
 
     Attributes:
-        lists_path: A folder with a list of web words, CODE.txt, for any of the languages.
-        tuning_path: Labelled words of real text, on which the reranker is fitted.
+        languages: By default, every language that wordfreq or `counts_path` has.
+        counts_path: A folder of word counts, as SOURCE/CODE.tsv or SOURCE/CODE.tsv.xz.
+        lists_path: A folder of web words: CODE.txt, or Tesseract's language files.
+        tuning_path: Labelled sentences, on half of which the scores are fitted.
+        unlisted_path: Sentences in other languages, half of which teach the detector to refuse.
         unaccented_share: The share of text that is taken to be typed without accents.
-        common_words: The most words in the first lexicon.
-        rare_words: The most words in the second.
+        common_words: The most words that have scores of their own.
+        rare_words: The most words that share their scores with others.
     """
 
     kind = "detector"
 
-    languages: tuple[str, ...] = LANGUAGES + MORE_LANGUAGES
-    train_words: int = count(300_000)
-    balance_classes: bool = True
+    languages: tuple[str, ...] = ()
+    train_words: int = count(50_000)
+    counts_path: str = ""
     lists_path: str = ""
     tuning_path: str = ""
+    unlisted_path: str = ""
     unaccented_share: float = share(0.1)
-    common_words: int = count(1_300_000)
-    rare_words: int = count(3_600_000)
+    common_words: int = count(450_000)
+    rare_words: int = count(4_600_000)
 
     def conflict(self) -> str | None:
         if self.path or self.strip_accents or self.keep == "all" or self.group_by != "string":
             return "the detector's data takes no path, keep, strip_accents or group_by"
-        return WordData.conflict(self)
+        return WordData.conflict(self if self.languages else replace(self, languages=LANGUAGES))
 
 
 @dataclass(slots=True)

@@ -1,13 +1,14 @@
-"""The language detector: lexicons of known words, and a network for the others.
+"""The language detector: a lexicon of known words, and an n-gram model for the others.
 
-`api` takes a text through these modules in turn:
+`api` takes each batch of `texts` through these modules, as whole arrays and with no JAX:
 
-    tokeniser   cuts it into words, held in `strings`
-    scorer      gives each word a penalty for each language, from the first of:
-      scripts     the word's script, where only one language uses it
-      lexicon     stored penalties of known words
-      reranker    the `network`'s logits and the word's other `features`
-    aggregate   sums the penalties into the text's scores; `spans` segments it instead
+    tokeniser     blanks `markup`, and cuts the rest into words, held in `strings`
+    lexicon       finds each word's penalty for each language, through a `key_table`
+    main_script   chooses the script of a text that has several
+    scorer        `sums` the penalties, with those of `ngrams` where the known words leave doubt
+    refusal       rules out text in an unlisted language, or in none
+    scores        turns the sums into answers; `spans` segments a text instead
 
-`build` makes the model file.
+`network_scorer` and `format_1` stand in for `scorer` with a word classifier and with the files of
+release 0.1. `build` makes the model file.
 """

@@ -10,10 +10,10 @@ from jaxlang.data.vocabulary import CODE_POINTS
 
 
 class CodePointTable:
-    """The rule runs once for each character, when it first turns up.
+    """The rule, which never gives 0, runs once for each character, when it first turns up.
 
-    >>> CodePointTable(str.isupper, np.uint8)[np.array([97, 65, 97])].tolist()
-    [0, 1, 0]
+    >>> CodePointTable(lambda c: 1 + c.isupper(), np.uint8)[np.array([97, 65, 97])].tolist()
+    [1, 2, 1]
     """
 
     def __init__(self, rule: Callable[[str], int], dtype: DTypeLike) -> None:
@@ -21,13 +21,12 @@ class CodePointTable:
 
     @cached_property
     def _known(self) -> np.ndarray:
-        """One more than each answer, so that zero stands for none yet."""
         return np.zeros(CODE_POINTS, self.dtype)
 
     def __getitem__(self, points: np.ndarray) -> np.ndarray:
         found = self._known.take(points)
-        if not found.all():
-            for point in np.unique(points[found == 0]).tolist():
-                self._known[point] = self.rule(chr(point)) + 1
+        if np.count_nonzero(found) < found.size:
+            for point in set(points[found == 0].tolist()):
+                self._known[point] = self.rule(chr(point))
             found = self._known.take(points)
-        return found - 1
+        return found

@@ -1,37 +1,42 @@
 """Dividing a text into stretches of one language."""
 
+from collections.abc import Iterator
+from functools import reduce
 from itertools import groupby
 
 import numpy as np
 
-from jaxlang.detector.aggregate import LanguageSet
-from jaxlang.detector.lexicon import NAT
-from jaxlang.detector.scorer import Scorer
-from jaxlang.detector.strings import Strings
+from jaxlang.detector.language_set import LanguageSet
+from jaxlang.detector.scores import Scorer
+from jaxlang.detector.texts import pieces
 from jaxlang.predictions import Span
 
 # In nats. Writers change language more readily at a colon or a quotation mark.
 _SWITCH, _SWITCH_AT_PUNCTUATION = 9.0, 5.0
 
 
+def _labelled_words(text: str, scorer: Scorer, allowed: LanguageSet) -> Iterator[tuple[int, ...]]:
+    """Each word's start, end, and position in `allowed`, or one past them for no language."""
+    for offset, piece in pieces(text):
+        starts, ends, costs = scorer.word_costs(piece, allowed)
+        if not len(costs):
+            continue
+        # A last column takes the words that no language can.
+        costs = np.c_[costs, np.where(np.isfinite(costs).any(1), np.inf, 0)]
+        gaps = (piece[end:start] for end, start in zip(ends, starts[1:], strict=False))
+        switches = [_SWITCH_AT_PUNCTUATION if gap.strip(" '’-") else _SWITCH for gap in gaps]
+        labels = viterbi(costs, np.r_[0, switches][:, None] - np.r_[allowed.log_priors, 0])
+        yield from zip(
+            (starts + offset).tolist(), (ends + offset).tolist(), labels.tolist(), strict=True
+        )
+
+
 def find_spans(text: str, scorer: Scorer, allowed: LanguageSet) -> list[Span]:
-    located = list(scorer.located(text))
-    if not located:
-        return []
-    starts, ends, words = zip(*located, strict=True)
-    penalties, impossible = allowed.relative_penalties(scorer.penalties(Strings.of(words)))
-    # A last column stands for no language: it takes the words that no other can.
-    costs = np.where(
-        np.c_[impossible, ~impossible.all(1)], np.inf, np.pad(penalties, ((0, 0), (0, 1))) / NAT
-    )
-    gaps = (text[end:start] for end, start in zip(ends, starts[1:], strict=False))
-    switches = [_SWITCH_AT_PUNCTUATION if gap.strip(" '’-") else _SWITCH for gap in gaps]
-    labels = viterbi(costs, np.r_[0, switches][:, None] - np.r_[allowed.log_priors, 0])
     spans = []
-    for label, run in groupby(range(len(words)), labels.__getitem__):
+    for label, run in groupby(_labelled_words(text, scorer, allowed), lambda word: word[2]):
+        start, end, _ = reduce(lambda span, word: (span[0], *word[1:]), run)
         if label < len(allowed.names):
-            members = list(run)
-            spans.append(Span(starts[members[0]], ends[members[-1]], allowed.names[label]))
+            spans.append(Span(start, end, allowed.names[label]))
     return spans
 
 

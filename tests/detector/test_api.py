@@ -11,6 +11,7 @@ import jaxlang
 from jaxlang import JaxlangError, LanguageDetector
 from jaxlang.arguments import MAX_TEXT
 from jaxlang.detector.api import SHIPPED
+from jaxlang.detector.languages import LANGUAGES
 from jaxlang.models import load_model
 
 DETECTOR = LanguageDetector.load()
@@ -65,10 +66,60 @@ ANY_TEXT = st.text(st.characters(exclude_categories=())) | st.text("ab éß.@/İ
             id="unknown words",
         ),
         pytest.param(
-            dict.fromkeys(
-                [" ", "3.14", "👍🏽", "www.example.de", "me@example.com", "Հայերեն", "ไทย"]
-            ),
+            dict.fromkeys([" ", "3.14", "👍🏽", "www.example.de", "me@example.com", "ⵜⴰⵎⴰⵣⵉⵖⵜ"]),
             id="nothing",
+        ),
+        pytest.param(
+            dict.fromkeys(
+                [
+                    "sdfkjhsdf kjhwe",
+                    "Gur jrngure vf avpr gbqnl",
+                    "ывапролд",
+                    "asdfghjkl",
+                    "3f2a9c1e-77b0",
+                    "x_max",
+                ]
+            ),
+            id="noise",
+        ),
+        pytest.param(
+            dict.fromkeys(
+                [
+                    "Kalaallit Nunaat nunarsuarmi qeqertat annersaraat, inuillu ikittuinnaapput.",
+                    "Yá'át'ééh, shí éí Diné nishłį́ dóó Tségháhoodzánídi kééhasht'į́.",
+                ]
+            ),
+            id="unlisted languages",
+        ),
+        pytest.param(
+            {
+                "Dw i'n hoffi darllen llyfrau": "cy",
+                "Деца се играју у дворишту испред куће": "sr",
+                "Deca su juče celo vreme pevala lepe pesme": "sr",
+                "Tko je ovaj tjedan kupio kruh": "hr",
+                "Би өнөөдөр ном уншсан": "mn",
+                "Aku arep lunga menyang pasar": "jv",
+                "Հայերեն": "hy",
+                "ไทย": "th",
+            },
+            id="smaller languages",
+        ),
+        pytest.param(
+            {"kinder schuhe": "de", "resep ayam goreng": "id", "mesa de comedor": "es"},
+            id="close calls",
+        ),
+        pytest.param({"ibuprofen naproxen dosage": "en", "vc tá bem": "pt"}, id="rare words"),
+        pytest.param(
+            {
+                "чехол iphone 13 pro max": "ru",
+                "nike air 运动鞋": "zh",
+                "سعر samsung galaxy": "ar",
+                "We ate 寿司 in the park": "en",
+                "the value of π": "en",
+                "臺灣": "zh",
+                "<p class='the-text'>Guten&nbsp;Morgen</p>": "de",
+            },
+            id="mixed scripts and markup",
         ),
     ],
 )
@@ -76,9 +127,9 @@ def test_kinds_of_input(answers):
     assert {text: DETECTOR.detect(text) for text in answers} == answers
 
 
-def test_the_shipped_file_is_small_and_covers_wordfreq():
-    assert SHIPPED.stat().st_size <= 16_000_000
-    assert len(DETECTOR.languages) == 42
+def test_the_shipped_file_is_small_and_covers_every_language():
+    assert SHIPPED.stat().st_size <= 30_000_000
+    assert DETECTOR.languages == LANGUAGES
 
 
 def test_load_takes_the_names_of_shipped_models(tmp_path, monkeypatch):
@@ -107,8 +158,7 @@ def test_any_text_gets_the_same_answer_alone_and_in_a_batch(texts):
         assert not ranking or math.isclose(sum(p for _, p in ranking), 1)
 
 
-def test_a_long_list_equals_its_parts(monkeypatch):
-    monkeypatch.setattr("jaxlang.detector.scorer._RERANK_CHUNK", 1_500)
+def test_a_long_list_equals_its_parts():
     assert DETECTOR.detect(WORDS * 5000) == DETECTOR.detect(WORDS) * 5000
 
 
@@ -123,6 +173,43 @@ def test_priors_multiply_the_odds():
     assert tilted["pt"] / tilted["es"] == pytest.approx(20 * plain["pt"] / plain["es"], rel=1e-4)
     assert "es" not in dict(DETECTOR.rank("papel", priors={"es": 0}))
     assert DETECTOR.detect("ночью", priors={"de": 1e30}) == "ru"
+
+
+def test_named_languages_are_equals_and_the_default_favours_the_widely_written():
+    default, named = (dict(DETECTOR.rank("casa", languages=n)) for n in (None, ["es", "gl"]))
+    tempered = (named["es"] / named["gl"]) ** 0.8
+    assert default["es"] / default["gl"] == pytest.approx(math.e**3 * tempered, 1e-4)
+
+
+def test_a_text_is_refused_less_readily_among_named_languages():
+    assert DETECTOR.detect("wat r u doin tmrw", languages=["en", "tr"]) == "en"
+
+
+@pytest.mark.parametrize(
+    ("alias", "codes"),
+    [
+        ("no", "nb"),
+        ("tl", "fil"),
+        ("iw", "he"),
+        ("sh", "bs hr sr"),
+        ("zh-CN", "zh"),
+        ("cmn", "zh"),
+        ("pt_BR", "pt"),
+        ("DE", "de"),
+        ("ger", "de"),
+        ("nob", "nb"),
+        ("nor", "nb"),
+        ("tgl", "fil"),
+        ("zsm", "ms"),
+        ("srp", "sr"),
+        ("ckb_IQ", "ckb"),
+    ],
+)
+def test_aliases(alias, codes):
+    texts = ["dobar dan", "שלום", "中文", "سڵاو"]
+    assert DETECTOR.rank(texts, languages=[alias]) == DETECTOR.rank(texts, languages=codes.split())
+    plain = dict.fromkeys(codes.split(), 5)
+    assert DETECTOR.rank(texts, priors={alias: 5}) == DETECTOR.rank(texts, priors=plain)
 
 
 def test_a_minimum_confidence():
@@ -146,8 +233,9 @@ def test_bad_options(options, message):
 def test_bad_texts():
     with pytest.raises(JaxlangError, match="over the limit"):
         DETECTOR.detect("a" * (MAX_TEXT + 1))
-    with pytest.raises(TypeError, match="not float"):
-        DETECTOR.detect(["Haus", math.nan])
+    for texts, kind in ((["Haus", 1.5], "float"), (b"Haus", "bytes"), (7, "int")):
+        with pytest.raises(TypeError, match=f"not {kind}"):
+            DETECTOR.detect(texts)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +256,7 @@ def test_spans(parts):
 
 
 def test_spans_leave_out_unsupported_scripts():
-    assert DETECTOR.spans(["good morning Հայերեն good night", ""]) == [
+    assert DETECTOR.spans(["good morning ⵜⴰⵎⴰⵣⵉⵖ good night", ""]) == [
         [(0, 12, "en"), (21, 31, "en")],
         [],
     ]
