@@ -1,16 +1,23 @@
 """Name the language of each argument, or of each line of a file or of standard input."""
 
 import argparse
+import codecs
+import csv
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from jaxlang.cli.runtime import set_up_prediction
 from jaxlang.cli.streams import CONTROLS, add_text_arguments, text_batches, write_lines
+from jaxlang.data.lines import MAX_LINE, check_encoding, open_file, read_lines
+from jaxlang.errors import JaxlangError
 
 if TYPE_CHECKING:
     from jaxlang.predictions import Candidate
+
+Detect = Callable[[list[str]], list[list["Candidate"]]]
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -25,6 +32,9 @@ def _priors(text: str) -> dict[str, float]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_text_arguments(parser)
+    parser.add_argument(
+        "--column", help="read a CSV or TSV table, and add the language of this column to it"
+    )
     parser.add_argument(
         "--languages",
         type=lambda text: [code.strip() for code in text.split(",")],
@@ -77,6 +87,28 @@ def _json_row(text: str, found: list["Candidate"], top_k: int) -> str:
     return json.dumps({"text": text, **best} | ({"candidates": candidates} if top_k > 1 else {}))
 
 
+def _print_table(arguments: argparse.Namespace, top_k: int, detect: Detect) -> None:
+    from jaxlang.cli.columns import with_columns
+
+    if arguments.texts or arguments.format:
+        raise JaxlangError("--column keeps a table's own format, and takes no texts or --format")
+    ranks = ["", *(f"_{rank}" for rank in range(2, top_k + 1))]
+    headings = [f"{name}{rank}" for rank in ranks for name in ("language", "probability")]
+
+    def new_cells(texts: list[str]) -> list[list[str]]:
+        return [[c for pair in _candidates(found, top_k) for c in pair] for found in detect(texts)]
+
+    check_encoding(arguments.encoding)
+    csv.field_size_limit(MAX_LINE)
+    name = arguments.file or "standard input"
+    with open_file(arguments.file) if arguments.file else nullcontext(sys.stdin.buffer) as file:
+        lines = read_lines(file, name, arguments.encoding, verbatim=True)
+        blocks = with_columns(lines, str(name), arguments.column, headings, new_cells)
+        for block in codecs.iterencode(blocks, arguments.encoding, "replace"):
+            sys.stdout.buffer.write(block)
+            sys.stdout.flush()
+
+
 def run(arguments: argparse.Namespace) -> None:
     from jaxlang.detector.api import SHIPPED, LanguageDetector
 
@@ -84,12 +116,17 @@ def run(arguments: argparse.Namespace) -> None:
     detector = LanguageDetector.load(arguments.model or SHIPPED)
     top_k = min(arguments.top_k, len(detector.languages))
     options = top_k, arguments.languages, arguments.priors, arguments.min_confidence
-    detector.detect_and_rank([], *options)  # Refuses bad options before any output.
+
+    def detect(texts: list[str]) -> list[list["Candidate"]]:
+        return [found if best else [] for best, found in detector.detect_and_rank(texts, *options)]
+
+    detect([])  # Refuses bad options before any output.
+    if arguments.column is not None:
+        return _print_table(arguments, top_k, detect)
     style = arguments.format or ("table" if sys.stdout.isatty() else "tsv")
     row = {"table": _table_row, "tsv": _tsv_row, "jsonl": _json_row}[style]
     header = ["   ".join([f"{'language':<15}"] * top_k + ["text"])] if style == "table" else []
     for texts in text_batches(arguments):
-        results = zip(texts, detector.detect_and_rank(texts, *options), strict=True)
-        rows = [row(text, found if language else [], top_k) for text, (language, found) in results]
+        rows = [row(text, found, top_k) for text, found in zip(texts, detect(texts), strict=True)]
         write_lines([*header, *rows])
         header = []

@@ -27,16 +27,21 @@ def read_cells(path: Path, encoding: str = "utf-8") -> list[Cells]:
 
 def split_cells(lines: Iterable[str], name: object) -> Iterator[Cells]:
     """`read_cells` of a stream of lines. Errors call it `name`."""
-    lines = iter(lines)
-    sample = list(islice(lines, _SAMPLE_LINES))
-    separator, lines = _separator(sample), chain(sample, lines)
-    if separator == "\t":
-        rows = _tsv_rows(lines, width=max(line.count("\t") for line in sample) + 1)
-    else:
-        rows = _csv_rows(lines, separator, sample, name)
-    for number, cells in rows:
+    for number, cells in split_rows(lines, name)[1]:
         if any(cells := list(map(tidy, cells))):
             yield number, cells
+
+
+def split_rows(
+    lines: Iterable[str], name: object, separator: str | None = None
+) -> tuple[str, Iterator[Cells]]:
+    """The separator, found if none is given, and every row, the empty ones too."""
+    lines = iter(lines)
+    sample = list(islice(lines, _SAMPLE_LINES))
+    separator, lines = separator or _separator(sample), chain(sample, lines)
+    if separator == "\t":
+        return separator, _tsv_rows(lines, width=max(line.count("\t") for line in sample) + 1)
+    return separator, _csv_rows(lines, separator, sample, name)
 
 
 def tidy(cell: str) -> str:
