@@ -2,107 +2,80 @@
 
 import argparse
 import json
-import statistics
-import tempfile
 from pathlib import Path
 from typing import Any
 
+from benchmarks.detector import shipped
+from benchmarks.detector.sets import NAMES, find
 from benchmarks.detector.systems import SYSTEMS
-from benchmarks.timing import (
-    REPEATS,
-    describe_machine,
-    in_own_process,
-    markdown_table,
-    time_command,
-)
+from benchmarks.timing import describe_machine, in_own_process, markdown_table
+from jaxlang.detector.languages import LANGUAGES
+
+PARTS = ("accuracy", "speed", "quality", "start-up", "languages")
 
 
-def whole_process(word: str) -> dict[str, float]:
-    """The first run's time, with an empty compilation cache; then the median and the peak."""
-    with tempfile.TemporaryDirectory() as cache:
-        runs = [time_command("detect", word, JAXLANG_CACHE=cache) for _ in range(REPEATS + 1)]
-    times, peaks = zip(*runs, strict=True)
-    return {
-        "first_seconds": times[0],
-        "seconds": statistics.median(times[1:]),
-        "megabytes": max(peaks) / 1e6,
+def measure(part: str, folder: Path, peers: list[str]) -> dict[str, Any]:
+    alone = {
+        "quality": shipped.quality,
+        "start-up": shipped.start_up,
+        "languages": shipped.by_language,
     }
+    if part in alone:
+        return alone[part](folder)
+    results = {}
+    for name in ["jaxlang", *peers]:
+        job = {"task": part, "name": name, "folder": str(folder.absolute())}
+        # Idle BLAS threads spin, which would count as CPU time.
+        results[name] = in_own_process(f"{__package__}.worker", job, OPENBLAS_NUM_THREADS="1")
+        if "error" in results[name]:
+            raise SystemExit(f"{name} failed: {results[name]['error']}")
+    return results
 
 
-def tables(results: dict[str, Any]) -> list[str]:
-    ours = results["jaxlang"]
-    accuracy = [
-        [
-            title,
-            *(f"{100 * r['sets'][title]['accuracy']:.2f}" for r in results.values()),
-            f"{100 * scores['calibration_error']:.1f}",
-        ]
-        for title, scores in sorted(ours["sets"].items())
-    ]
-    parts = [
-        [title, *(f"{100 * scores[name]:.1f}" for name in ("known_share", "known", "unknown"))]
-        for title, scores in ours["sets"].items()
-        if "known" in scores
-    ]
-    speed = [
-        [
-            title,
-            *(
-                f"{r[key]:,.0f}" + ("" if r is ours else f" ({ours[key] / r[key]:.2f}×)")
-                for r in results.values()
-            ),
-        ]
-        for title, key in (
-            (f"words/s, lists from {ours['distinct_words']:,} distinct words", "words_per_second"),
-            ("calls/s, one known word each", "single_calls_per_second"),
-        )
-    ]
-    return [
-        markdown_table(["accuracy, %", *results, "our calibration error, %"], accuracy),
-        markdown_table(
-            ["jaxlang", "known words, % of set", "accuracy on known", "on unknown"], parts
-        ),
-        markdown_table(["speed (ours ÷ theirs)", *results], speed),
-    ]
+def table(part: str, results: dict[str, Any]) -> str:
+    def percent(share: float | None) -> str:
+        return "" if share is None else f"{100 * share:.1f}"
+
+    ours, columns = results.get("jaxlang", {}), list(results.values())
+    match part:
+        case "accuracy":
+            rows = [[title, *(percent(c[title]) for c in columns)] for title in ours]
+            return markdown_table(["accuracy, %", *results], rows)
+        case "speed":
+            rows = [
+                [
+                    title,
+                    f"{rate:,.0f}",
+                    *(f"{c[title]:,.0f} ({rate / c[title]:.3g}×)" for c in columns[1:]),
+                ]
+                for title, rate in ours.items()
+            ]
+            return markdown_table(["speed (ours ÷ theirs)", *results], rows)
+        case "quality":
+            return markdown_table(["jaxlang", "%"], [[t, percent(s)] for t, s in results.items()])
+        case "start-up":
+            return markdown_table(["jaxlang", "cost"], list(map(list, results.items())))
+    rows = [[code, *(percent(column.get(code)) for column in columns)] for code in LANGUAGES]
+    return markdown_table(["code", *results], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.detector", description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds text<TAB>language files named *.tsv")
+    parser.add_argument("folder", type=Path, help="holds the files that docs/detector.md names")
     parser.add_argument("--peers", nargs="*", choices=list(SYSTEMS)[1:], default=list(SYSTEMS)[1:])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
-    if not any(arguments.folder.glob("*.tsv")):
-        parser.error(f"{arguments.folder} holds no .tsv file")
-    results = {}
-    for name in ["jaxlang", *arguments.peers]:
-        results[name] = in_own_process(
-            f"{__package__}.worker", {"name": name, "folder": str(arguments.folder.absolute())}
-        )
-        if "error" in results[name]:
-            raise SystemExit(f"{name} failed: {results[name]['error']}")
-    commands = {word: whole_process(word) for word in ("schön", "quatschlautigkeiten")}
+    for name in NAMES:
+        find(arguments.folder, name)
     packages = [{"lingua": "lingua-language-detector"}.get(name, name) for name in arguments.peers]
-    machine = describe_machine("jax", *packages)
+    machine = describe_machine("numpy", *packages)
+    results = {part: measure(part, arguments.folder, arguments.peers) for part in arguments.parts}
     if arguments.json:
-        print(json.dumps({"machine": machine, "systems": results, "commands": commands}))
+        print(json.dumps({"machine": machine, **results}))
         return
-    rows = [
-        [
-            f"jaxlang detect {word}",
-            f"{c['first_seconds']:.2f}",
-            f"{c['seconds']:.2f}",
-            f"{c['megabytes']:.0f}",
-        ]
-        for word, c in commands.items()
-    ]
-    print(
-        ", ".join(f"{name} {value}" for name, value in machine.items()),
-        *tables(results),
-        sep="\n\n",
-        end="\n\n",
-    )
-    print(markdown_table(["whole process", "first run, s", "later runs, s", "peak MB"], rows))
+    tables = (table(part, found) for part, found in results.items())
+    print(", ".join(f"{name} {value}" for name, value in machine.items()), *tables, sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Each detector behind one interface, limited to the same languages, in its most accurate mode."""
+"""Each detector behind one interface, in its most accurate mode. No languages means all its own."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,17 +11,18 @@ class System(NamedTuple):
     many: Callable[[list[str]], list[Answer]]  # Its fastest way from strings to language codes.
 
 
-def _jaxlang(languages: list[str]) -> System:
+def _jaxlang(languages: list[str] | None) -> System:
     from jaxlang import LanguageDetector
 
     detect = LanguageDetector.load().detect
     return System(lambda text: detect(text, languages), lambda texts: detect(texts, languages))
 
 
-def _lingua(languages: list[str]) -> System:
-    from lingua import IsoCode639_1, Language, LanguageDetectorBuilder
+def _lingua(languages: list[str] | None) -> System:
+    from lingua import Language, LanguageDetectorBuilder
 
-    codes = {Language.from_iso_code_639_1(IsoCode639_1.from_str(code)): code for code in languages}
+    known = {language.iso_code_639_1.name.lower(): language for language in Language.all()}
+    codes = {known[code]: ours for code, ours in _their_codes(languages, set(known)).items()}
     detector = (
         LanguageDetectorBuilder.from_languages(*codes).with_preloaded_language_models().build()
     )
@@ -32,18 +33,18 @@ def _lingua(languages: list[str]) -> System:
     return System(detector.detect_language_of, many)
 
 
-def _their_codes(languages: list[str], supported: set[str]) -> dict[str, str]:
+def _their_codes(languages: list[str] | None, supported: set[str]) -> dict[str, str]:
     """A peer's code for each language that it has. Some call Bokmål "no", or split Chinese."""
-    others = {"nb": ["no"], "zh": ["zh-hans", "zh-hant"]}
+    others = {"nb": ["no"], "zh": ["zh-hans", "zh-hant"], "fil": ["tl"]}
     return {
         code: ours
-        for ours in languages
+        for ours in languages or supported
         for code in [ours, *others.get(ours, [])]
         if code in supported
     }
 
 
-def _eldc(languages: list[str]) -> System:
+def _eldc(languages: list[str] | None) -> System:
     import eldc
 
     eldc.init()
@@ -52,7 +53,7 @@ def _eldc(languages: list[str]) -> System:
     return System(eldc.detect, lambda texts: list(map(codes.get, map(eldc.detect, texts))))
 
 
-def _langidentify(languages: list[str]) -> System:
+def _langidentify(languages: list[str] | None) -> System:
     from langidentify import Detector, Language, Model
 
     known = {language.iso_code: language for language in Language}
