@@ -6,9 +6,9 @@ jaxlang train --config=detector \\
     --config.data.tuning_path=langid/tuning.tsv.xz \\
     --config.data.unlisted_path=langid/others.tsv.xz
 
-Timed separately on an AMD EPYC with AVX2, the stages beside the network's training take 16 minutes
-of CPU time, and the largest takes 4.3 GB. Among Lingua's 75 languages, the model gets 80.8% of
-words, 92.0% of pairs and 97.2% of sentences right. docs/detector-model.md describes the inputs.
+Timed separately on an AMD EPYC with AVX2, the stages add up to 22 minutes of CPU time, and the
+largest takes 4.4 GB. Among Lingua's 75 languages, the model gets 80.8% of words, 92.0% of pairs and
+97.2% of sentences right. docs/detector-model.md describes the inputs.
 """
 
 from jaxlang.config import CNNConfig, Config, DetectorData, TrainConfig

@@ -9,7 +9,7 @@ from jaxlang.detector.sums import MOST_WORDS
 from jaxlang.detector.tokeniser import tokenise
 
 # With so many texts and characters, a batch's arrays stay near the cache.
-_BATCH_TEXTS, _BATCH_CHARACTERS = 2_048, 1 << 18
+_BATCH_TEXTS, _BATCH_CHARACTERS = 4_096, 1 << 18
 _PIECE = 1 << 16
 
 
