@@ -13,7 +13,7 @@ _INSERTIONS, _COMMON = 4, 3_000  # The best few of the commonest tokens are trie
 # and the least that the edit must add to the n-grams' log-probability.
 _MIN_SURPRISAL = np.array([0, 7.0, 14.0, 8.0, 12.0, 0.0])
 _MIN_GAIN = np.array([0, 5.0, 7.5, 2.0, 10.0, 3.0])
-_CHUNK = 256
+_CHUNK = 64
 
 
 def _doubled(tokens: np.ndarray, is_han: np.ndarray) -> Iterator[Edits]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
@@ -22,7 +23,7 @@ _CHUNK = 512
 
 
 @cache
-def _stages(left_only: bool) -> tuple[Callable[..., Array], ...]:
+def _stages(left_only: bool) -> tuple[Callable[..., Any], ...]:
     def whole(model: Any, windows: Array, blanks: Array) -> Array:
         return model(windows, blanks, left_only)
 
@@ -32,7 +33,11 @@ def _stages(left_only: bool) -> tuple[Callable[..., Array], ...]:
     def softmax(model: Any, features: Array) -> Array:
         return model.softmax(features, left_only)
 
-    return whole, features, softmax
+    def picked(model: Any, features: Array, columns: Array) -> tuple[Array, Array]:
+        log_probs = softmax(model, features)
+        return jnp.take_along_axis(log_probs, columns, 1, mode="clip"), log_probs.max(1)
+
+    return whole, features, softmax, picked
 
 
 class Network:
@@ -65,19 +70,40 @@ class Network:
         self, tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, left_only: bool = False
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """Log-probabilities at many positions, a slice at a time. Neighbours share a window."""
-        _, read, softmax = self._compiled[left_only]
-        margin = self.window // 6
-        stride, lead = self.window - 2 * margin, 2 * margin if left_only else margin
+        softmax = self._compiled[left_only][2]
         for low in range(0, len(positions), _CHUNK):
-            some = positions[chunk := slice(low, low + _CHUNK)]
-            if not self._every_position:
-                yield chunk, self.at(tokens, bounds, some, left_only, size=_ROWS)
-                continue
-            offsets = some - passage_around(bounds, some)[0]
-            starts, ends = window_starts(
-                bounds, some, (offsets - lead) % stride + lead, self.window
-            )
-            distinct, index, which = np.unique(starts, return_index=True, return_inverse=True)
-            windows = cut_windows(tokens, distinct, ends[index], self.window)
-            features = in_batches(read, windows, size=_WINDOWS)[which, some - starts]
-            yield chunk, in_batches(softmax, features, size=_ROWS)
+            chunk = slice(low, low + _CHUNK)
+            if self._every_position:
+                features = self._features(tokens, bounds, positions[chunk], left_only)
+                yield chunk, in_batches(softmax, features, size=_ROWS)
+            else:
+                yield chunk, self.at(tokens, bounds, positions[chunk], left_only, size=_ROWS)
+
+    def among(
+        self, tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """At each position, the log-probabilities of its row of `columns`, and the highest of all.
+
+        This is faster than `along`, which writes out whole distributions.
+        """
+        if not self._every_position:
+            log_probs = self.at(tokens, bounds, positions, size=_ROWS)
+            return np.take_along_axis(log_probs, columns, 1), log_probs.max(1)
+        features, picked = (
+            self._features(tokens, bounds, positions, False),
+            self._compiled[False][3],
+        )
+        return in_batches(picked, features, columns.astype(np.int32), size=_ROWS)
+
+    def _features(
+        self, tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, left_only: bool
+    ) -> np.ndarray:
+        read, margin = self._compiled[left_only][1], self.window // 6
+        stride, lead = self.window - 2 * margin, 2 * margin if left_only else margin
+        offsets = positions - passage_around(bounds, positions)[0]
+        starts, ends = window_starts(
+            bounds, positions, (offsets - lead) % stride + lead, self.window
+        )
+        distinct, index, which = np.unique(starts, return_index=True, return_inverse=True)
+        windows = cut_windows(tokens, distinct, ends[index], self.window)
+        return in_batches(read, windows, size=_WINDOWS)[which, positions - starts]

@@ -121,13 +121,16 @@ class NGrams:
             return None
         unigrams = arrays[f"{_PREFIX}1.logs"].astype(np.float64)
         levels: list[Level] = []
-        earliest = np.zeros(len(unigrams), np.int64)
+        earliest = np.zeros(len(unigrams), np.int32)
         while f"{(level := f'{_PREFIX}{len(levels) + 2}.')}steps" in arrays:
             children, steps, gains, backoffs = (unpack(arrays[level + name]) for name in _PARTS)
-            firsts = children.cumsum(dtype=np.int64) - children
-            walked = np.concatenate([[0], steps.cumsum(dtype=np.int64)])
-            suffixes = walked[1:] + np.repeat(earliest - walked[firsts], children)
-            keys = pair(np.repeat(np.arange(len(children)), children), suffixes)
+            firsts = children.cumsum(dtype=np.int32) - children
+            # In int32, since these arrays set a process's peak memory. A wrap-around cancels out.
+            walked = np.pad(steps, (1, 0)).cumsum(dtype=np.int32)
+            offsets, suffixes = earliest - walked[firsts], walked[1:]
+            suffixes += np.repeat(offsets, children)
+            keys = np.repeat(np.arange(len(children)) << 32, children)
+            keys |= suffixes
             levels.append(Level(keys, gains.astype(np.uint8), backoffs.astype(np.uint8)))
             earliest = firsts[suffixes]
         return cls(unigrams, arrays[f"{_PREFIX}1.backoffs"], levels)

@@ -13,6 +13,7 @@ from jaxlang.data.vocabulary import END, START, UNK
 _RESCORED, _RERANKED = 12, 3  # The candidates that the n-grams score, and of those, the reranker.
 _MIN_TO_RESCORE, _MIN_TO_RERANK = -10.0, -7.0  # Log-odds of a typo.
 _IMPOSSIBLE = -50.0
+_CHUNK = 2_048
 
 
 class FirstPass(NamedTuple):
@@ -57,15 +58,16 @@ def _read(
     """The candidates that the network finds plausible, and its surprisal and uncertainty."""
     confusion_sets, found = parts.confusion_sets, []
     surprisal, uncertainty = np.zeros((2, len(tokens)))
-    for chunk, distributions in parts.network.along(tokens, bounds, positions):
-        some, typed = positions[chunk], tokens[positions[chunk]]
+    for some in np.split(positions, range(_CHUNK, len(positions), _CHUNK)):
+        typed = tokens[some]
         columns = np.column_stack([typed, confusion_sets.intended[typed]])
-        network = np.take_along_axis(distributions, columns, 1).clip(_IMPOSSIBLE)
+        network, highest = parts.network.among(tokens, bounds, some, columns)
+        network = network.clip(_IMPOSSIBLE)
         channel, kinds = (
             np.column_stack([np.zeros_like(values[:, 0]), values])
             for values in (confusion_sets.channel_log_probs(typed), confusion_sets.kinds[typed])
         )
-        surprisal[some], uncertainty[some] = -network[:, 0], -distributions.max(1)
+        surprisal[some], uncertainty[some] = -network[:, 0], -highest
         odds = network + channel - network[:, :1]
         candidates = _Candidates(some, columns, network, channel, kinds)
         found.append(
