@@ -14,6 +14,7 @@ from jaxlang.chinese.documents.prose import Prose
 from jaxlang.chinese.edits import Edits
 from jaxlang.chinese.parts import Parts
 from jaxlang.chinese.protection import protected_spans
+from jaxlang.chinese.reduplication import without_reduplications
 from jaxlang.chinese.replacements import Replacements
 from jaxlang.chinese.typo_reranker import best_of_touching
 from jaxlang.data.corpus.normalise import HAN
@@ -77,7 +78,8 @@ def find_typos(parts: Parts, documents: list[str], options: Options) -> list[lis
     texts = [TypedText(prose.text, parts.vocabulary) for prose in proses]
     found: list[list[_Found]] = [[] for _ in texts]
     for stream in encode_texts(texts, HAN, parts.vocabulary):
-        edits = best_of_touching(scored_edits(parts, stream.tokens, stream.bounds))
+        edits = scored_edits(parts, stream.tokens, stream.bounds)
+        edits = best_of_touching(without_reduplications(parts, stream.tokens, edits))
         for owner, edit in _located(parts, stream, edits):
             found[owner].append(edit)
     answers = []
