@@ -4,9 +4,11 @@ Rows are packed into batches of one size, so BERT compiles once, and a text gets
 alone and in a batch.
 """
 
+import os
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,7 +18,7 @@ import regex
 from jaxlang.chinese.bert import MAX_LENGTH, Embeddings, Head, Layer
 from jaxlang.chinese.bert_checkpoint import Checkpoint
 from jaxlang.chinese.bert_features import Probe
-from jaxlang.data.corpus.normalise import chinese_form
+from jaxlang.data.corpus.normalise import chinese_form, is_han
 from jaxlang.data.corpus.windows import passage_around
 from jaxlang.data.vocabulary import BLANK, SPECIAL_TOKENS, Vocabulary
 from jaxlang.errors import JaxlangError
@@ -25,6 +27,7 @@ from jaxlang.progress import report_progress
 
 _PIECE = MAX_LENGTH - 8  # Leaves room for [CLS], [SEP] and inserted tokens.
 _BATCH_TOKENS, _HEAD_ROWS = 128, 32
+_THREADS = min(os.cpu_count() or 1, 8)
 _CONTEXT = 20  # Tokens kept beyond the outermost probes of a pass.
 _APART = 4  # Tokens between probes that share a pass.
 _TRAILING_MASKS = 3  # Without them BERT takes the text to be finished, and predicts a full stop.
@@ -73,6 +76,8 @@ class Bert:
         self._characters = np.array([*"\0" * SPECIAL_TOKENS, *vocabulary.characters], object)
         written = (chinese_form(c).translate(_QUOTES).lower() for c in self._characters)
         self._token_of = np.array([pieces.get(c, unknown) for c in written], np.int32)
+        self._full_stop = pieces.get("。", unknown)
+        self._is_han = is_han("".join(self._characters))
         self.known = self._token_of != unknown
         self._token_of[BLANK] = pieces["[MASK]"]
         self._embed = compile_predictor(_call, Embeddings(checkpoint))
@@ -106,7 +111,8 @@ class Bert:
             after = tokens[position + 1 : min(end - 1, position + reach)]
             after = np.full(_TRAILING_MASKS, BLANK) if left_only else after
             row, index = self._tokenise(np.r_[before, BLANK, after])
-            rows.append((row, index[len(before), None]))
+            is_open = not left_only and self._is_han[after[-1:]].all()  # As in `_encode`.
+            rows.append((np.r_[row, self._full_stop] if is_open else row, index[len(before), None]))
         return in_batches(self._head, self.states(rows), size=_HEAD_ROWS)
 
     def probe(
@@ -134,18 +140,22 @@ class Bert:
     def states(self, rows: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         """The last layer's output, for each row of BERT's tokens at the indices given with it."""
         marked = [np.r_[self._first, row, self._last] for row, _ in rows]
-        found = {}
-        for batch in _packed([len(row) for row in marked]):
-            lengths = np.array([len(marked[i]) for i in batch])
-            tokens = np.concatenate([marked[i] for i in batch])
-            positions = np.concatenate(list(map(np.arange, lengths)))
-            tokens, positions, padded_lengths = map(_padded, (tokens, positions, lengths))
-            x = self._embed(tokens, positions)
-            for layer in self._layers:
-                x = layer(x, padded_lengths)
-            for i, states in zip(batch, np.split(np.asarray(x), lengths.cumsum()), strict=False):
-                found[i] = states[rows[i][1] + 1]
+        batches, found = list(_packed([len(row) for row in marked])), {}
+        # XLA keeps little more than one core busy with a batch this small.
+        with ThreadPoolExecutor(_THREADS) as pool:
+            results = pool.map(self._read, ([marked[i] for i in batch] for batch in batches))
+            for batch, result in zip(batches, results, strict=True):
+                for i, states in zip(batch, result, strict=True):
+                    found[i] = states[rows[i][1] + 1]
         return np.concatenate([found[i] for i in range(len(rows))])
+
+    def _read(self, rows: list[np.ndarray]) -> list[np.ndarray]:
+        lengths = np.array(list(map(len, rows)))
+        tokens, positions = np.concatenate(rows), np.concatenate(list(map(np.arange, lengths)))
+        x, padded_lengths = self._embed(_padded(tokens), _padded(positions)), _padded(lengths)
+        for layer in self._layers:
+            x = layer(x, padded_lengths)
+        return np.split(np.asarray(x), lengths.cumsum())[:-1]
 
     def _log_probs(self, states: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         for low in range(0, len(states), 8 * _HEAD_ROWS):
@@ -172,7 +182,11 @@ class Bert:
         )
         pause = 2 * np.isin(pieces, sentence) + np.isin(pieces, clause)
         spans: list[tuple[int, int]] = []
-        for first, end in zip(index[bounds[:-1]] + 1, index[bounds[1:] - 1], strict=True):
+        firsts, ends = index[bounds[:-1]] + 1, index[bounds[1:] - 1]
+        # BERT expects a mark at the end, and would predict one in place of the last character.
+        is_open = self._is_han[tokens[bounds[1:] - 2]]
+        pieces[ends[is_open]] = self._full_stop
+        for first, end in zip(firsts, ends + is_open, strict=True):
             cuts = [first]
             while end - cuts[-1] > _PIECE:
                 low, high = cuts[-1] + _PIECE // 4, min(cuts[-1] + _PIECE, end - _PIECE // 8)

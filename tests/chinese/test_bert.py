@@ -49,7 +49,7 @@ def test_it_agrees_with_transformers(bert, oracle):
     ((_, unmasked),) = bert.unmasked(tokens, bounds, np.array([5, 9, 15]))
     assert_agrees(unmasked, oracle("我 们 在 学 习 jax ， 的 朋 友 。", [0, 4, 7]))
     blanks = bert.blanks(tokens, bounds, np.array([2]), left_only=False)
-    assert_agrees(blanks, oracle("朋 [MASK]", [1]))
+    assert_agrees(blanks, oracle("朋 [MASK] 。", [1]))
 
 
 def test_probes_that_lie_apart_share_a_pass(bert, oracle):
@@ -57,9 +57,9 @@ def test_probes_that_lie_apart_share_a_pass(bert, oracle):
     insert, mask = Probe(2, 2, (BLANK,), (0,)), Probe(10, 11, (BLANK,), (0,))
     delete = Probe(3, 4, (), (-1, 0))
     found = bert.probe(tokens, bounds, [mask, delete, insert])
-    shared = oracle("我 [MASK] 们 的 朋 友 在 学 习 的 [MASK] 友", [1, 10])
+    shared = oracle("我 [MASK] 们 的 朋 友 在 学 习 的 [MASK] 友 。", [1, 10])
     assert_agrees(np.concatenate([found[insert], found[mask]]), shared)
-    assert_agrees(found[delete], oracle("我 们 朋 友 在 学 习 的 朋 友", [1, 2]))
+    assert_agrees(found[delete], oracle("我 们 朋 友 在 学 习 的 朋 友 。", [1, 2]))
 
 
 def test_the_large_model_does_every_job_with_any_checkpoint(bert_folder, capsys):
