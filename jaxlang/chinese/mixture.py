@@ -13,7 +13,12 @@ _SHORTLIST = 160
 _LOOK_AHEAD, _LOOK_BACK = 16, 8
 _NEIGHBOURING = 2  # Blanks this close are decoded together.
 _MIN_TO_EXTEND = 0.6  # A phrase goes on while its next character is this likely.
+# Of the mix, for a blank and for what comes next, which BERT never learned to predict. They are not
+# fitted, since held-out text from the corpus flatters the small model.
+_BERT_SHARES = 0.75, 0.5
 _BERT_FLOOR = -18.0  # Also for a character that BERT does not have.
+# A text reuses its words more than the network expects. The weights suit GSDSimp's development set.
+_REPETITION_REACH, _REPETITION_WEIGHTS = 100, np.array([0.3, 2.0])
 _CHUNK = 256
 
 
@@ -57,17 +62,25 @@ def shortlist(
     )
 
 
-def bert_blanks(
-    parts: Parts, tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, left_only: bool
-) -> np.ndarray:
-    return parts.bert.blanks(tokens, bounds, positions, left_only).clip(_BERT_FLOOR)
-
-
 def _weights(parts: Parts, left_only: bool) -> np.ndarray:
     """With BERT, the first feature is already a weighted sum of its and the network's."""
     if not parts.has_bert:
         return parts.mix(left_only)
-    return np.r_[1, parts.large_mix(left_only)[1:-1]]
+    weights = parts.mix(left_only) * (1 - _BERT_SHARES[left_only])
+    return np.r_[1, weights[1:]]
+
+
+def _repetition_features(
+    tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, candidates: np.ndarray
+) -> np.ndarray:
+    """Whether each candidate stands nearby: at all, and with either of the blank's neighbours."""
+    nearby = around(tokens, bounds, positions, _REPETITION_REACH)
+    before, after = nearby[:, _REPETITION_REACH - 1, None], nearby[:, _REPETITION_REACH + 1, None]
+    nearby[:, _REPETITION_REACH] = BLANK
+    same = candidates[..., None] == nearby[:, None, 1:-1]
+    beside = (nearby[:, :-2] == before) | (nearby[:, 2:] == after)
+    in_bigram = same & beside[:, None]
+    return np.stack([same.any(-1), in_bigram.any(-1)], axis=-1)
 
 
 def score_blanks(
@@ -84,8 +97,9 @@ def score_blanks(
         some = positions[low : low + _CHUNK]
         network = parts.network.at(readable, bounds, some, left_only)
         if parts.has_bert:
-            own, *_, berts = parts.large_mix(left_only)
-            network = own * network + berts * bert_blanks(parts, tokens, bounds, some, left_only)
+            share, own = _BERT_SHARES[left_only], parts.mix(left_only)[0]
+            bert = parts.bert.blanks(tokens, bounds, some, left_only).clip(_BERT_FLOOR)
+            network = network * ((1 - share) * own) + bert * share
         context = around(tokens, bounds, some, parts.ngrams.reach)
         if among is None:
             candidates, features = shortlist(parts.ngrams, context, network, left_only)
@@ -94,7 +108,10 @@ def score_blanks(
             features = mixture_features(
                 parts.ngrams, context, candidates, network[:, among], left_only
             )
-        found.append((candidates, (features * _weights(parts, left_only)).sum(-1)))
+        scores = (features * _weights(parts, left_only)).sum(-1)
+        if not (left_only or parts.has_bert):  # BERT sees repetition for itself.
+            scores += _repetition_features(tokens, bounds, some, candidates) @ _REPETITION_WEIGHTS
+        found.append((candidates, scores))
     return Scored(*map(np.concatenate, zip(*found, strict=True)))
 
 

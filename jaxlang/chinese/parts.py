@@ -81,14 +81,12 @@ class Parts:
         network_alone = np.eye(self.ngrams.reach + 3)[0]
         return self.arrays.get(mix_name(left_only), network_alone)
 
-    def large_mix(self, left_only: bool) -> np.ndarray:
-        """`mix`, and then BERT's weight. Where none was fitted, BERT gets two thirds."""
-        return self.arrays.get(mix_name(left_only, True), np.r_[self.mix(left_only), 2] / 3)
-
     def with_tables(self, tables: dict[str, np.ndarray]) -> "Parts":
         """A copy that has other confusion sets and error counts, and shares all else."""
         other = copy.copy(self)
         other.network, other.ngrams, other.lexicon = self.network, self.ngrams, self.lexicon
+        if self.has_bert:
+            other.bert = self.bert
         other.confusion_sets = ConfusionSets.from_arrays(tables, len(self.vocabulary))  # type: ignore[assignment]
         other.error_counts = ErrorCounts.from_arrays(tables)
         return other
@@ -97,6 +95,5 @@ class Parts:
         return "".join(self.vocabulary.characters[token - SPECIAL_TOKENS] for token in tokens)
 
 
-def mix_name(left_only: bool, with_bert: bool = False) -> str:
-    """The large model's mix ends in one more weight, for BERT."""
-    return ("mix.next" if left_only else "mix.cloze") + (".large" if with_bert else "")
+def mix_name(left_only: bool) -> str:
+    return "mix.next" if left_only else "mix.cloze"

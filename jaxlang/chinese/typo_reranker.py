@@ -15,11 +15,12 @@ _THRESHOLD, _PLAIN_THRESHOLD = 0.75, 0.8
 
 
 def forward(weights: dict[str, np.ndarray], features: np.ndarray) -> np.ndarray:
-    """Training passes JAX arrays."""
+    """`skip` is a residual connection from the features. Training passes JAX arrays."""
     x = ((features - weights["mean"]) / weights["scale"]).clip(-5, 5)
     for layer in "12":
         x = (x @ weights[f"kernel{layer}"] + weights[f"bias{layer}"]).clip(0)
-    return (x @ weights["kernel3"] + weights["bias3"])[..., 0]
+    log_odds = (x @ weights["kernel3"] + weights["bias3"])[..., 0]
+    return log_odds + features.clip(-5, 5) @ weights["skip"] if "skip" in weights else log_odds
 
 
 def has_reranker(arrays: dict[str, np.ndarray], prefix: str) -> bool:

@@ -24,10 +24,10 @@ from jaxlang.training.rerankers import fit_reranker
 logger = logging.getLogger(__name__)
 
 _HIDDEN, _STEPS, _BATCH = 64, 4_000, 512
-_DECAY = 1.0  # High, since real typos are few and a reranker would learn them by heart.
-_SYNTHETIC_WEIGHT = 1.0  # Against a real typo.
+# High, since real typos are few and a reranker would learn them by heart. BERT reads fewer still.
+_DECAYS = {SUBSTITUTIONS: 1.0, ALL_EDITS: 1.0, WITH_BERT: 8.0}
 _MIN_TYPOS, _ROWS = 50, 256
-_BERT_ROWS = 768  # Of each fold, and of the synthetic rows. BERT takes far longer than all else.
+_BERT_ROWS = 384  # Of each fold, and of the synthetic rows. BERT takes far longer than all else.
 
 
 class Labelled(NamedTuple):
@@ -36,7 +36,6 @@ class Labelled(NamedTuple):
     parts: Parts
     first: FirstPass
     truth: Edits
-    weight: float
 
 
 class Examples(NamedTuple):
@@ -44,29 +43,34 @@ class Examples(NamedTuple):
 
     features: np.ndarray
     right: np.ndarray
-    weight: float
 
 
-def read_rows(parts: Parts, rows: Sequence[Correction], weight: float = 1.0) -> list[Labelled]:
+def read_rows(parts: Parts, rows: Sequence[Correction]) -> list[Labelled]:
     """The network's pass over the wrong texts, which every reranker needs."""
     found = []
     for number, some in enumerate(batched(rows, _ROWS), 1):
         tokens, bounds = encode_passages([row.wrong for row in some], parts.vocabulary)
         if first := first_pass(parts, tokens, bounds):
-            found.append(Labelled(parts, first, true_edits(parts, some, bounds), weight))
+            found.append(Labelled(parts, first, true_edits(parts, some, bounds)))
         report_progress("Reading typos", min(number * _ROWS, len(rows)), len(rows))
     return found
 
 
-def train(prefix: str, examples: list[Examples], seed: int) -> dict[str, np.ndarray]:
-    """A reranker's arrays, or none if the examples hold too few typos to learn from."""
+def train(
+    prefix: str, examples: list[Examples], seed: int, base: int | None = None
+) -> dict[str, np.ndarray]:
+    """A reranker's arrays, or none if the examples hold too few typos to learn from.
+
+    It learns a correction to the feature numbered `base`, and keeps to that where typos are scarce.
+    """
     if sum(np.count_nonzero(some.right) for some in examples) < _MIN_TYPOS:
         return {}
     features = np.concatenate([some.features for some in examples])
     labels = np.pad(np.concatenate([some.right for some in examples]), ((0, 0), (1, 0))).argmax(1)
-    shares = np.concatenate([np.full(len(some.right), some.weight) for some in examples])
     rng = np.random.default_rng(seed)
     fixed = {"mean": features.mean((0, 1)), "scale": features.std((0, 1)) + 0.01}
+    if base is not None:
+        fixed["skip"] = np.eye(features.shape[-1], dtype=np.float32)[base]
     weights: dict[str, Any] = {}
     for layer, shape in enumerate([(features.shape[-1], _HIDDEN), (_HIDDEN,) * 2, (_HIDDEN, 1)], 1):
         weights[f"kernel{layer}"] = rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
@@ -77,8 +81,10 @@ def train(prefix: str, examples: list[Examples], seed: int) -> dict[str, np.ndar
         return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
 
     steps = min(_STEPS, 200 + len(labels) // 20)
-    drawn = rng.choice(len(labels), (steps, _BATCH), p=shares / shares.sum())
-    weights = fit_reranker(loss, weights, (features, labels), drawn, rate=3e-3, decay=_DECAY)
+    drawn = (rng.random((steps, _BATCH)) * len(labels)).astype(int)
+    weights = fit_reranker(
+        loss, weights, (features, labels), drawn, rate=3e-3, decay=_DECAYS[prefix]
+    )
     return {prefix + name: array for name, array in (weights | fixed).items()}
 
 
@@ -86,7 +92,7 @@ def substitution_examples(text: Labelled) -> Examples:
     candidates = text.first.candidates
     starts = np.repeat(text.first.positions, candidates.shape[1])
     right = is_right(Edits.of(Kind.CHARACTER, starts, 1, candidates.ravel()), text.truth)
-    return Examples(text.first.features, right.reshape(candidates.shape), text.weight)
+    return Examples(text.first.features, right.reshape(candidates.shape))
 
 
 def edit_examples(
@@ -95,7 +101,7 @@ def edit_examples(
     found = []
     for number, text in enumerate(texts, 1):
         edits, features = propose(text.parts, text.first)
-        found.append(Examples(features[:, None], is_right(edits, text.truth)[:, None], text.weight))
+        found.append(Examples(features[:, None], is_right(edits, text.truth)[:, None]))
         report_progress("Scoring edits", number, len(texts))
     return found
 
@@ -113,13 +119,14 @@ def fit_rerankers(
     seed: int,
 ) -> None:
     """Add each reranker to `parts.arrays`. Each group of `real` rows has its own parts."""
-    groups = [*((own, rows, 1.0) for own, rows in real), (parts, synthetic, _SYNTHETIC_WEIGHT)]
+    groups = [*real, (parts, synthetic)]
     texts = [text for group in groups for text in read_rows(*group)]
     parts.arrays |= train(SUBSTITUTIONS, list(map(substitution_examples, texts)), seed)
     parts.arrays |= train(ALL_EDITS, edit_examples(texts, small_features), seed)
     if not has_reranker(parts.arrays, ALL_EDITS):
         logger.warning("There are too few typos to fit a reranker on")
     elif parts.has_bert:
-        groups = [(own, bert_sample(rows, seed), weight) for own, rows, weight in groups]
+        groups = [(own, bert_sample(rows, seed)) for own, rows in groups]
         texts = [text for group in groups for text in read_rows(*group)]
-        parts.arrays |= train(WITH_BERT, edit_examples(texts, large_features), seed)
+        small = len(parts.arrays[f"{ALL_EDITS}mean"])  # Its log-odds follow its features.
+        parts.arrays |= train(WITH_BERT, edit_examples(texts, large_features), seed, base=small)

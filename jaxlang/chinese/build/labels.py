@@ -21,7 +21,7 @@ def _changes(wrong: str, right: str) -> list[tuple[int, int, str]]:
     if len(wrong) == len(right):
         differs = np.r_[0, [a != b for a, b in zip(wrong, right, strict=True)], 0]
         edges = np.flatnonzero(np.diff(differs))
-        return [(i, j, right[i:j]) for i, j in edges.reshape(-1, 2)]
+        return [(i, j, right[i:j]) for i, j in edges.reshape(-1, 2).tolist()]
     changes = []
     for tag, start, end, i, j in difflib.SequenceMatcher(None, wrong, right, False).get_opcodes():
         new = right[i:j]

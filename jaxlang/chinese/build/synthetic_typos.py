@@ -34,7 +34,7 @@ _SENTENCE = regex.compile(r"[^。!?]+[。!?”]*")
 
 def sentences_of(passages: Sequence[str], seed: int) -> list[str]:
     """Runs of one or two sentences, and the fragments that headings and wrapped lines make."""
-    rng, pieces = random.Random(seed), []
+    rng, pieces = random.Random(seed), list[str]()
     for passage in passages:
         sentences = _SENTENCE.findall(passage)
         while sentences:
@@ -70,7 +70,7 @@ def _with_other_error(parts: Parts, text: str, kind: Kind, rng: Generator) -> st
     pairs = np.flatnonzero(is_han[:-1] & is_han[1:])
     if not pairs.size:
         return text
-    at = rng.choice(pairs)
+    at = int(rng.choice(pairs))
     match kind:
         case Kind.WORD:
             typed = np.column_stack([tokens[pairs], tokens[pairs + 1]])
@@ -79,7 +79,8 @@ def _with_other_error(parts: Parts, text: str, kind: Kind, rng: Generator) -> st
             usable = np.flatnonzero(~same.all(1) & np.isin(owners, owners[same.all(1)]))
             if not usable.size:
                 return text
-            at = pairs[owners[chosen := rng.choice(usable)]]
+            chosen = rng.choice(usable)
+            at = int(pairs[owners[chosen]])
             return text[:at] + parts.spell(words[chosen]) + text[at + 2 :]
         case Kind.SWAPPED:
             return text[:at] + text[at + 1] + text[at] + text[at + 2 :]
@@ -95,7 +96,8 @@ def _with_other_error(parts: Parts, text: str, kind: Kind, rng: Generator) -> st
             weights = np.where(parts.is_han, parts.ngrams.unigrams + counts.extra + fit, -np.inf)
             return text[: at + 1] + parts.spell(np.array([_draw(weights, rng)])) + text[at + 1 :]
     if rng.random() < _WHOLE_WORD:
-        at = pairs[_draw(parts.ngrams.bigram_gains(tokens[pairs], tokens[pairs + 1]), rng)]
+        bond = parts.ngrams.bigram_gains(tokens[pairs], tokens[pairs + 1])
+        at = int(pairs[_draw(bond, rng)])
         return text[: at + 2] + text[at:]
     at = _draw(np.where(is_han, counts.extra[tokens], -np.inf), rng)
     return text[: at + 1] + text[at:]
@@ -122,6 +124,6 @@ def add_typos(parts: Parts, sentences: Sequence[str], seed: int) -> list[Correct
     for wrong, right in zip("".join(text)[1:-1].split("\n\n"), sentences, strict=True):
         if wrong == right and rng.random() < _OTHER_RATE * len(right):
             kind = rng.choice(np.array(list(_SHARES)), p=list(_SHARES.values()))
-            wrong = _with_other_error(parts, right, Kind(kind), rng)
+            wrong = _with_other_error(parts, right, Kind(int(kind)), rng)
         rows.append(Correction(wrong, right))
     return rows

@@ -126,10 +126,7 @@ class CharacterTask(ClozeTask):
 
     def add_rerankers(self, file: ModelFile) -> None:
         logger.info("Fitting the rerankers")
-        parts, arrays, seed = Parts(file, self.bert), file.weights, self.config.seed
-        if self.bert:
-            for left in False, True:
-                arrays[mix_name(left, with_bert=True)] = fit_mix(parts, self.held_out, left)
+        parts, seed = Parts(file, self.bert), self.config.seed
         # A fold is scored with tables that have not counted it, as a user's text will be.
         real = [
             (
