@@ -1,8 +1,13 @@
-"""The shipped Chinese model, at a size that one CPU core trains in under two hours.
+"""The shipped Chinese model. docs/characters.md says what each path holds.
 
 python train.py --config=configs/chinese.py --config.data.path=corpus \\
-    --config.data.errors_path=errors --config.data.unihan_path=/usr/share/unicode
+    --config.data.errors_path=errors --config.data.extra_errors_path=extra_errors \\
+    --config.data.terms_path=terms --config.data.unihan_path=/usr/share/unicode \\
+    --config.data.bert=google-bert/bert-base-chinese
 cp runs/chinese/model.safetensors jaxlang/pretrained/chinese.safetensors
+
+On one AMD EPYC core the network trains in 106 minutes, and the other parts take about 15 more.
+Expect a cloze top-1 of 55.8% on GSDSimp's test sentences.
 """
 
 from jaxlang.config import CharacterData, Config, RecurrentClozeConfig, TrainConfig
@@ -29,6 +34,7 @@ def get_config() -> Config:
             held_out_passages=10_000,
             validation_characters=20_000,
             ngrams=6_900_000,
+            ngram_repeats={"tech-*": 3},
             listed_words=50_000_000,
             unknown_rate=0.01,
             drop_right_rate=0.15,

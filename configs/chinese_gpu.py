@@ -1,7 +1,11 @@
 """chinese.py with a network of 11 million weights and fewer n-grams, for a GPU.
 
 python train.py --config=configs/chinese_gpu.py --config.data.path=corpus \\
-    --config.data.errors_path=errors --config.data.unihan_path=/usr/share/unicode
+    --config.data.errors_path=errors --config.data.extra_errors_path=extra_errors \\
+    --config.data.terms_path=terms --config.data.unihan_path=/usr/share/unicode \\
+    --config.data.bert=google-bert/bert-base-chinese
+
+It has not been run on a GPU, so its time and accuracy are not known.
 """
 
 from jaxlang.config import Config, load_config, varied

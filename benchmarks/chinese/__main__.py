@@ -8,6 +8,7 @@ the `peers` extra.
 """
 
 import argparse
+import math
 import statistics
 import tempfile
 from pathlib import Path
@@ -53,14 +54,14 @@ def accuracy(chinese: CharPredictor, folder: Path, parts: list[str], share: floa
             _show(["characters right, %", "top-1", "top-5"][: 1 + len(top)], [[name, *top]])
 
 
-def speed(model: str, sentences: list[str], repeats: int) -> None:
+def speed(model: str, sentences: list[str], repeats: int, dtype: str) -> None:
     """Both sizes of `model`, whichever was asked for."""
     model, rows = "chinese" if model == "large" else model, []
     with tempfile.TemporaryDirectory() as scratch:
         text = "\n".join(sentences)[:LONG_TEXT]
         job = {"model": model, "text": text, "passes": f"{scratch}/passes", "repeats": repeats}
         contenders = {"small": {"bert": None}, "large": {"bert": DEFAULT_BERT}}
-        contenders |= {f"PyTorch, {dtype}": {"dtype": dtype} for dtype in ("bfloat16", "float32")}
+        contenders[f"PyTorch, {dtype}"] = {"dtype": dtype}
         for name, settings in contenders.items():
             result = in_own_process(
                 "benchmarks.chinese.worker", job | settings, JAX_PLATFORMS="cpu"
@@ -95,8 +96,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="chinese", help="chinese, large, or a run")
     parser.add_argument("--only", type=lambda names: names.split(","), default=PARTS)
-    parser.add_argument("--share", type=float, default=1, help="of rows, blanks and documents")
+    parser.add_argument(
+        "--share", type=float, default=1, help="of rows, blanks, lines and documents"
+    )
     parser.add_argument("--repeats", type=int, default=3, help="of each timing")
+    parser.add_argument("--dtype", default="float32", help="PyTorch's; bfloat16 if the CPU has it")
     arguments = parser.parse_args()
     known = PARTS + [path.stem for path in arguments.folder.glob("*.tsv")]
     if unknown := set(arguments.only) - set(known):
@@ -107,9 +111,9 @@ def main() -> None:
     # Timing comes first, since a child's peak memory starts from this process's.
     if "speed" in arguments.only:
         print(describe_machine("jax", "torch", "transformers"), end="\n\n")
-        speed(model, sentences, arguments.repeats)
+        speed(model, sentences, arguments.repeats, arguments.dtype)
     if "commands" in arguments.only:
-        commands(model, sentences)
+        commands(model, sentences[: math.ceil(arguments.share * len(sentences))])
     accuracy(CharPredictor.load(model), arguments.folder, arguments.only, arguments.share)
 
 

@@ -1,6 +1,8 @@
+import dataclasses
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ from jaxlang.chinese.api import SHIPPED
 from jaxlang.data.corpus.normalise import HAN, normalise_chinese, traditional
 from jaxlang.data.vocabulary import CODE_POINTS
 from jaxlang.pretrained import SHIPPED as ALL_SHIPPED
+from jaxlang.weights import ModelFile
 
 CHINESE = CharPredictor.load()
 PIECES = [
@@ -67,6 +70,11 @@ def test_a_phrase_goes_on_only_while_it_is_sure():
         ("听到这个消息，大家都很高心。", "听到这个消息，大家都很高兴。"),
         ("我们要相信自已的能力。", "我们要相信自己的能力。"),
         ("他们两个长得一摸一样。", "他们两个长得一模一样。"),
+        ("请把你的的意见告诉我。", "请把你的意见告诉我。"),
+        ("我们需要需要更多的时间。", "我们需要更多的时间。"),
+        ("他毕业于北京航空航大学。", "他毕业于北京航空航天大学。"),
+        ("这家公司的品产质量很好。", "这家公司的产品质量很好。"),
+        ("請把你的的意見告訴我。", "請把你的意見告訴我。"),
         ("聽到這個消息，大家都很高心。", "聽到這個消息，大家都很高興。"),
         ("\ufeff  Ａ１😀\t𠮷\u3000 大家都很高心。 \r\n\n大家都很高心。",) * 2,
     ],
@@ -103,6 +111,20 @@ def test_replacements_outrank_the_model_and_protected_words_outrank_both():
         (3, 5, "帐号", "账户名", 1)
     ]
     assert CHINESE.check(text, protected=["入帐", "高心"], replacements={"帐号": "账号"}) == []
+
+
+def test_a_missing_or_extra_character_has_an_empty_side():
+    typos = CHINESE.check("请把你的**的意见**寄到北京航空航大学。", format="markdown")
+    assert [typo[:4] for typo in typos] == [(6, 7, "的", ""), (18, 18, "", "天")]
+
+
+def test_a_file_without_the_later_parts_still_checks():
+    """The first release had one reranker, with its own threshold, and no lexicon."""
+    file, later = ModelFile.load(SHIPPED), ("rerank.", "large.", "lexicon.", "errors.")
+    weights = {name: array for name, array in file.weights.items() if not name.startswith(later)}
+    weights["judge.threshold"] = np.array(0.63)
+    chinese = CharPredictor(dataclasses.replace(file, weights=weights))
+    assert (chinese.threshold, chinese.correct("大家都很高心。")) == (0.63, "大家都很高兴。")
 
 
 def test_each_line_keeps_its_own_script():
