@@ -12,7 +12,7 @@ PAGES = [
     "README.md",
     *(
         f"docs/{name}.md"
-        for name in "detector characters proofreading library server export".split()
+        for name in "detector characters proofreading pinyin library server export".split()
     ),
 ]
 

@@ -53,9 +53,9 @@ def named_weights(model: nnx.Module, kind: Any = _WEIGHTS) -> dict[str, Any]:
 
 def with_weights(model: Any, weights: dict[str, Any]) -> Any:
     """A copy of `model` that holds `weights`: the inverse of `named_weights`."""
-    graph, state, rest = nnx.split(model, _WEIGHTS, ...)
+    graph, state, *rest = nnx.split(model, _WEIGHTS, ...)
     filled = nnx.map_state(lambda path, leaf: leaf.replace(weights[_name(path)]), state)
-    return nnx.merge(graph, filled, rest, copy=True)
+    return nnx.merge(graph, filled, *rest, copy=True)
 
 
 def restore_model(file: ModelFile) -> Any:
