@@ -56,11 +56,13 @@ def _read_unmasked(parts: Parts, bert: "Bert", first: FirstPass) -> _Unmasked:
     members = np.full((len(tokens), intended.shape[1]), _FLOOR, np.float32)
     positions = np.flatnonzero(parts.is_han[tokens])
     for chunk, log_probs in bert.unmasked(tokens, first.bounds, positions):
-        known = bert.known[tokens[positions[chunk]]]
-        some, log_probs = positions[chunk][known], log_probs[known].clip(_FLOOR)
-        surprisal[some] = -log_probs[np.arange(len(some)), tokens[some]]
-        members[some] = np.take_along_axis(log_probs, intended[tokens[some]], 1)
-        scores[some] = _substitution_scores(parts, tokens[some], log_probs).max(1)
+        some = positions[chunk]
+        known = bert.known[tokens[some]]
+        some, log_probs = some[known], log_probs[known].clip(_FLOOR)
+        typed = tokens[some]
+        surprisal[some] = -log_probs[np.arange(len(some)), typed]
+        members[some] = np.take_along_axis(log_probs, intended[typed], 1)
+        scores[some] = _substitution_scores(parts, typed, log_probs).max(1)
     return _Unmasked(surprisal, members, scores)
 
 
@@ -138,8 +140,10 @@ def bert_features(
     ):
         masked[i] = _masked_features(found[_masked(start, end, kind)], span, new[i])
         if kind != Kind.CHARACTER:
-            own = found[_applied(start, end, new[i])][np.arange(4), neighbours[i]].clip(_FLOOR)
-            after[i] = -own * (parts.is_han & bert.known)[neighbours[i]]
+            beside = neighbours[i]
+            own = found[_applied(start, end, new[i])][np.arange(4), beside].clip(_FLOOR)
+            counted = parts.is_han[beside] & bert.known[beside]
+            after[i] = -own * counted
     typed, is_single = tokens[edits.starts], edits.kinds == Kind.CHARACTER
     is_member = parts.confusion_sets.intended[typed] == new[:, :1]
     seen = np.where(is_member, unmasked.log_probs[edits.starts], _FLOOR).max(1) * is_single

@@ -147,8 +147,9 @@ def _network_scores(parts: Parts, beam: _Beam) -> np.ndarray:
     positions = np.concatenate(
         [np.arange(end - n, end) for end, n in zip(bounds[1:], beam.lengths, strict=True)]
     )
+    targets = tokens[positions]
     own = [
-        distributions[np.arange(len(distributions)), tokens[positions[chunk]]]
+        distributions[np.arange(len(distributions)), targets[chunk]]
         for chunk, distributions in parts.network.along(tokens, bounds, positions, left_only=True)
     ]
     return np.add.reduceat(

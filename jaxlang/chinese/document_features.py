@@ -49,7 +49,8 @@ def _occurrences(tokens: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     bigrams = pair(tokens[:-1], tokens[1:])
     positions = np.flatnonzero(np.isin(bigrams, wanted))
     contexts = run_hashes(np.pad(tokens, _CONTEXT // 2 - 1), _CONTEXT)[positions]
-    found = np.sort(bigrams[positions[np.unique(contexts, return_index=True)[1]]])
+    distinct = positions[np.unique(contexts, return_index=True)[1]]
+    found = np.sort(bigrams[distinct])
     return found.searchsorted(wanted, side="right") - found.searchsorted(wanted)
 
 

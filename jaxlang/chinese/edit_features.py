@@ -22,8 +22,9 @@ def _channel(parts: Parts, typed: Windows, edits: Edits) -> np.ndarray:
     old, new = typed.span()[:, :2], edits.tokens
     log_probs, kinds = parts.confusion_sets.look_up(old, new)
     substituted = np.isin(edits.kinds, (Kind.CHARACTER, Kind.WORD))[:, None] & (new != PAD)
-    rates = parts.error_counts.missing[new[:, 0]], parts.error_counts.extra[old[:, 0]]
-    sounds = parts.sounds[np.column_stack([old[:, 0], typed.neighbours(1)])]
+    first_old, first_new = old[:, 0], new[:, 0]
+    rates = parts.error_counts.missing[first_new], parts.error_counts.extra[first_old]
+    sounds = parts.sounds[np.column_stack([first_old, typed.neighbours(1)])]
     return np.column_stack(
         [
             log_probs.clip(_FLOOR) * substituted,
@@ -94,6 +95,7 @@ def with_margins(features: np.ndarray, edits: Edits, scores: np.ndarray) -> np.n
         left, right = order[:-distance], order[distance:]
         if not (touching := edits.starts[right] <= edits.ends[left]).any():
             break
-        for one, other in (left, right), (right, left):
-            best[one[touching]] = np.maximum(best[one[touching]], scores[other[touching]])
+        left, right = left[touching], right[touching]
+        np.maximum.at(best, left, scores[right])
+        np.maximum.at(best, right, scores[left])
     return np.column_stack([features, best, scores - best]).astype(np.float32)

@@ -72,7 +72,8 @@ class Windows(NamedTuple):
     def span(self) -> np.ndarray:
         """The values that the edit concerns, padded."""
         rows = self.rows[:, self.reach :][:, :MAX_REMOVED]
-        return np.where(np.arange(rows.shape[1]) < self.lengths[:, None], rows, PAD)
+        inside = np.arange(rows.shape[1]) < self.lengths[:, None]
+        return np.where(inside, rows, PAD)
 
     def neighbours(self, count: int) -> np.ndarray:
         """`count` values before the span, and as many after it."""

@@ -108,7 +108,8 @@ class NGrams:
             prefixes, suffixes = unpair(level.keys)
             children = np.bincount(prefixes, minlength=len(earliest))
             is_first = np.diff(prefixes, prepend=ABSENT) > 0
-            steps = suffixes - np.where(is_first, earliest[prefixes], np.roll(suffixes, 1))
+            previous = np.where(is_first, earliest[prefixes], np.roll(suffixes, 1))
+            steps = suffixes - previous
             parts = children, steps, level.gains, level.backoffs
             for name, values in zip(_PARTS, parts, strict=True):
                 arrays[f"{order}.{name}"] = pack(values)

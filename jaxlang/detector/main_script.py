@@ -34,7 +34,8 @@ def main_scripts(
         eligible: For each script, whether it may be chosen.
     """
     votes = np.where(lengths > 1, _WORD, np.where(np.isin(scripts, _SYLLABIC), _SYLLABLE, _LETTER))
-    votes *= np.where(np.isin(scripts, _UNSPACED), np.maximum(lengths / _LETTERS_A_WORD, 1), 1)
+    words_within = np.maximum(lengths / _LETTERS_A_WORD, 1)
+    votes *= np.where(np.isin(scripts, _UNSPACED), words_within, 1)
     firsts = counts.cumsum() - counts
     votes[firsts] += _OPENING * (votes[firsts] > _LETTER)
     votes = np.where(

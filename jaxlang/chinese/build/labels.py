@@ -64,7 +64,8 @@ def count_errors(parts: Parts, rows: Sequence[Correction]) -> ErrorCounts:
         return np.log(counts / expected)
 
     missing = edits.tokens[edits.starts == edits.ends, 0]
-    extra = tokens[edits.starts[edits.tokens[:, 0] == PAD]]
+    deletes = edits.tokens[:, 0] == PAD
+    extra = tokens[edits.starts][deletes]
     hashes, counts = np.unique(context_hashes(tokens, bounds, edits), return_counts=True)
     return ErrorCounts(
         log_rates(missing), log_rates(extra), HashedRuns(hashes, counts.clip(0, 255))

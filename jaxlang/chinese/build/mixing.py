@@ -22,7 +22,8 @@ def fit_mix(parts: Parts, passages: Sequence[str], left_only: bool) -> np.ndarra
     for chunk, network in parts.network.along(tokens, bounds, positions, left_only):
         context = around(tokens, bounds, positions[chunk], parts.ngrams.reach)
         candidates, features = shortlist(parts.ngrams, context, network, left_only)
-        found, column = np.nonzero(candidates == tokens[positions[chunk], None])
+        actual = tokens[positions[chunk], None]
+        found, column = np.nonzero(candidates == actual)
         rows.append(features[found])
         targets.append(column)
     x, y = np.concatenate(rows), np.concatenate(targets)

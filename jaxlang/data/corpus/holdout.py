@@ -49,7 +49,8 @@ def choose_held_out(
     for start in range(0, bounds[-1], _BLOCK):
         end = min(start + _BLOCK + run - 1, bounds[-1])
         hashes = run_hashes(read(start, end), run)
-        hashes = np.sort(hashes[might_be_watched[hashes >> (64 - _FILTER_BITS)]])
+        likely = might_be_watched[hashes >> (64 - _FILTER_BITS)]
+        hashes = np.sort(hashes[likely])
         positions = np.minimum(np.searchsorted(watched, hashes), len(watched) - 1)
         np.add.at(occurrences, positions[watched[positions] == hashes], 1)
         report_progress("Splitting", end, bounds[-1])

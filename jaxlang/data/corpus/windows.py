@@ -44,7 +44,8 @@ def window_starts(
 
 
 def _fitted(starts: np.ndarray, first: np.ndarray, ends: np.ndarray, window: int) -> np.ndarray:
-    return np.maximum(np.minimum(starts, ends - window), first)
+    latest = ends - window
+    return starts.clip(max=latest).clip(first)
 
 
 def around(tokens: np.ndarray, bounds: np.ndarray, positions: np.ndarray, reach: int) -> np.ndarray:
@@ -60,8 +61,9 @@ def cut_windows(
 ) -> np.ndarray:
     """`window` tokens from each start, padded where its passage ends sooner."""
     positions = starts[:, None] + np.arange(window)
-    rows = tokens[np.minimum(positions, ends[:, None] - 1)]
-    return np.where(positions < ends[:, None], rows, PAD).astype(np.int32)
+    last = ends[:, None] - 1
+    rows = tokens[positions.clip(max=last)]
+    return np.where(positions <= last, rows, PAD).astype(np.int32)
 
 
 class Windows:

@@ -55,7 +55,8 @@ def network_words(stats: WordStats, config: DetectorData) -> WordSplits:
         split = splits[members[0]]
         if len(members) > (size := sizes[split]):
             # Priority sampling: the words that stay make up the weight of those that go.
-            weights[members] = np.maximum(weights[members], 1 / priorities[members[size]])
+            least = 1 / priorities[members[size]]
+            weights[members] = weights[members].clip(least)
         chosen[split].append(members[:size])
     parts = [np.concatenate(part) for part in chosen]
     train, validation, test = (Words(stats.words[rows[p]].tolist(), labels[p]) for p in parts)

@@ -34,5 +34,6 @@ def fill_key_table(keys: np.ndarray, numbers: np.ndarray, width: int) -> np.ndar
     table = np.random.default_rng(0).integers(256**width, size=cells, dtype=np.uint32)
     targets = keys ^ numbers.astype(np.uint32)
     for members, own in reversed(rounds):
-        table[own] ^= np.bitwise_xor.reduce(table[positions[:, members]]) ^ targets[members]
+        values = table[positions[:, members]]
+        table[own] ^= np.bitwise_xor.reduce(values) ^ targets[members]
     return table.astype("<u4").view(np.uint8).reshape(cells, 4)[:, :width]

@@ -46,7 +46,8 @@ def _batches(
     noises = tokenise(noise(plain, seed), skip_markup=False)
     for _ in range(steps):
         drawn, others = draw(size - noisy), rng.integers(len(noises.words), size=noisy)
-        parts = stats.words[examples.rows[drawn]].compact(), noises.words[others].compact()
+        rows = examples.rows[drawn]
+        parts = stats.words[rows].compact(), noises.words[others].compact()
         lengths = np.concatenate([part.lengths for part in parts])
         words = Strings.end_to_end(np.concatenate([part.points for part in parts]), lengths)
         grid = np.ascontiguousarray(ngram_buckets(words, buckets).T)
@@ -56,7 +57,7 @@ def _batches(
         scales = (length_scale(lengths) / (1 - _DROPOUT)).repeat(np.diff(firsts))
         yield (
             csr_array((scales, grid.take(cells).view(np.int32), firsts), (size, buckets)),
-            np.r_[stats.scripts[examples.rows[drawn]], noises.scripts[others]].astype(np.int32),
+            np.r_[stats.scripts[rows], noises.scripts[others]].astype(np.int32),
             np.r_[examples.columns[drawn], [stats.columns.shape[1]] * noisy].astype(np.int32),
         )
 
