@@ -1,6 +1,9 @@
 """The reference Chinese model: a BiGRU with attention pooling that fills one blank a window.
 
 python train.py --config=configs/bigru.py --config.data.path=corpus/
+
+The full run needs a GPU, and has not been measured. At the small size of the Chinese study in
+docs/studies.md, it trains for 22 s on one AMD EPYC core, and fills 19.2% of held-out blanks.
 """
 
 from jaxlang.config import Config, CorpusData, RecurrentClozeConfig, TrainConfig

@@ -1,6 +1,9 @@
 """A baseline for bigru.py: a Transformer encoder that fills one masked blank a window.
 
 python train.py --config=configs/cloze_transformer.py --config.data.path=corpus/
+
+The full run needs a GPU, and has not been measured. At the small size of the Chinese study in
+docs/studies.md, it trains for 52 s on one AMD EPYC core, and fills 12.9% of held-out blanks.
 """
 
 from jaxlang.config import Config, TransformerClozeConfig, load_config

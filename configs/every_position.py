@@ -1,6 +1,9 @@
 """A small BiGRU that learns from every character of each window: minutes on a CPU.
 
 python train.py --config=configs/every_position.py --config.data.path=my_text.txt
+
+With 3.8 million Han characters of Wikipedia, this takes 162 s on two AMD EPYC cores, and fills
+43.0% of held-out blanks.
 """
 
 from jaxlang.config import Config, CorpusData, RecurrentClozeConfig, TrainConfig

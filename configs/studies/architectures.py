@@ -1,6 +1,8 @@
 """The three word models, at their reference sizes and at the CNN's number of parameters.
 
 jaxlang compare --study=architectures
+
+docs/studies.md gives the time and the result of each variant, on one core at a small budget.
 """
 
 from jaxlang.config import Study, load_config, varied

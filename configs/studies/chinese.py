@@ -1,6 +1,8 @@
 """The Chinese models, and one change at a time to the BiGRU.
 
 jaxlang compare --study=chinese --config.data.path=corpus/
+
+docs/studies.md gives the time and the result of each variant, on one core at a small budget.
 """
 
 from jaxlang.config import Study, load_config, varied

@@ -1,6 +1,8 @@
 """One change at a time to the reference GRU.
 
 jaxlang compare --study=gru
+
+docs/studies.md gives the time and the result of each variant, on one core at a small budget.
 """
 
 from jaxlang.config import Study, load_config, varied

@@ -1,6 +1,8 @@
 """The reference CNN with other data, schedules, and help for its weakest language.
 
 jaxlang compare --study=training
+
+docs/studies.md gives the time and the result of each variant, on one core at a small budget.
 """
 
 from jaxlang.config import Study, load_config, varied

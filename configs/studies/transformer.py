@@ -1,6 +1,8 @@
 """One change at a time to the reference Transformer.
 
 jaxlang compare --study=transformer
+
+docs/studies.md gives the time and the result of each variant, on one core at a small budget.
 """
 
 from jaxlang.config import Study, load_config, varied

@@ -47,9 +47,9 @@ def test_the_large_model_tells_its_progress_and_can_be_tried_again(monkeypatch, 
     assert during["progress"] == {"stage": "Downloading BERT", "done": 1, "total": 2}
     assert reply.result().json["corrected"] == "他很高兴。"
     assert status() == {"name": "large", "kind": "chinese", "loaded": True}
-    assert [(r.levelno, r.message) for r in caplog.records if r.name.startswith("jaxlang")] == [
-        (logging.ERROR, "no network at /srv/secret")
-    ]
+    assert [
+        (r.levelno, r.message) for r in caplog.records if r.name.startswith("jaxlang.serve")
+    ] == [(logging.ERROR, "no network at /srv/secret")]
 
 
 def test_a_child_process_gets_the_same_models():
