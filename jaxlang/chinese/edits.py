@@ -100,10 +100,6 @@ def as_edited(tokens: np.ndarray, bounds: np.ndarray, edits: Edits, reach: int) 
 
 def ngram_gains(ngrams: NGrams, tokens: np.ndarray, bounds: np.ndarray, edits: Edits) -> np.ndarray:
     """What each edit adds to the text's log-probability, by n-gram order."""
-    gains = np.zeros((len(edits.starts), ngrams.reach + 1))
-    for sign, view in (1, as_edited), (-1, as_typed):
-        rows, lengths, reach = view(tokens, bounds, edits, ngrams.reach)
-        for length in np.unique(lengths):
-            if columns := list(rows[lengths == length, : 2 * reach + length].T):
-                gains[lengths == length] += sign * np.column_stack(ngrams.terms(columns))
-    return gains
+    views = (view(tokens, bounds, edits, ngrams.reach) for view in (as_edited, as_typed))
+    edited, typed = (ngrams.row_terms(rows, 2 * reach + lengths) for rows, lengths, reach in views)
+    return edited - typed

@@ -15,6 +15,27 @@ _SHORTEST_TERM = 3  # Shorter ones often stand by chance.
 _PREFIX = "lexicon."
 
 
+def _segmentations(entries: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """For each prefix of each row: its best segmentation's score, and its characters in terms."""
+    count, width = entries[0].shape
+    ending = np.zeros((width, count, LONGEST_WORD), entries[0].dtype)  # By a word's last token.
+    for n, entry in enumerate(entries):
+        ending[n:, :, n] = entry.T
+    sizes, each = np.arange(1, LONGEST_WORD + 1), np.arange(count)
+    scores = (ZIPF_STEP * (ending & ZIPF_BITS)).clip(_UNLISTED_ZIPF) - 9
+    scores[(ending == 0) & (sizes > 1)] = -np.inf
+    term_sizes = sizes * (ending & TERM > 0) * (sizes >= _SHORTEST_TERM)
+    best, in_terms = np.zeros((2, count, width + 1))
+    for last in range(width):
+        starts = (last + 1 - sizes).clip(0)
+        joined = best[:, starts] + scores[last]
+        chosen = joined.argmax(1)
+        start = starts[chosen]
+        best[:, last + 1] = joined[each, chosen]
+        in_terms[:, last + 1] = in_terms[each, start] + term_sizes[last, each, chosen]
+    return best, in_terms
+
+
 class Lexicon(NamedTuple):
     words: HashedRuns
     homophones: np.ndarray  # [words, 2]: the commonest two-character words, in order of sound.
@@ -41,18 +62,7 @@ class Lexicon(NamedTuple):
             hashes = extend_hash(hashes[:, : width - length], rows[:, length:])
             entries.append(self.words.get(hashes))
         zipfs = [ZIPF_STEP * (entry & ZIPF_BITS) for entry in entries]
-        scores = [np.maximum(zipf, _UNLISTED_ZIPF) - 9 for zipf in zipfs]
-        best, in_terms = np.zeros((2, count, width + 1))
-        for end in range(1, width + 1):
-            best[:, end] = best[:, end - 1] + scores[0][:, end - 1]
-            in_terms[:, end] = in_terms[:, end - 1]
-            for n in range(1, min(LONGEST_WORD, end)):
-                joined = best[:, end - 1 - n] + scores[n][:, end - 1 - n]
-                entry = entries[n][:, end - 1 - n]
-                better = np.flatnonzero((entry > 0) & (joined > best[:, end]))
-                best[better, end] = joined[better]
-                is_term = (entry[better] & TERM > 0) & (n + 1 >= _SHORTEST_TERM)
-                in_terms[better, end] = in_terms[better, end - 1 - n] + (n + 1) * is_term
+        best, in_terms = _segmentations(entries)
 
         ends = np.arange(count), 2 * reach + lengths
         columns, term, idiom = [], 0, False

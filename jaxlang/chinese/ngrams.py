@@ -95,6 +95,19 @@ class NGrams:
             terms.append(GAIN_STEP * gains + BACKOFF_STEP * backoffs)
         return terms + [np.zeros_like(terms[0])] * (self.reach + 1 - len(terms))
 
+    def row_terms(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """`terms` for runs that share nothing: the first `lengths` tokens of each row."""
+        following = lengths[:, None] - 1 - np.arange(rows.shape[1])  # Tokens of the run after each.
+        positions = np.where(following >= 0, rows, ABSENT)
+        logs = np.where(following >= 0, self.unigrams[rows], 0).sum(1)
+        terms = [logs + BACKOFF_STEP * (self.backoffs[rows] * (following > 0)).sum(1)]
+        for extra, level in enumerate(self.levels, 1):
+            positions = _find(level.keys, pair(positions[:, :-1], positions[:, 1:]))
+            backoffs = _take(level.backoffs, positions) * (following[:, extra:] > 0)
+            gains = _take(level.gains, positions)
+            terms.append(GAIN_STEP * gains.sum(1) + BACKOFF_STEP * backoffs.sum(1))
+        return np.column_stack(terms)
+
     def score(self, columns: Sequence[np.ndarray]) -> np.ndarray:
         """The log-probability of the run."""
         first, *others = self.terms(columns)

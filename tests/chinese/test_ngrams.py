@@ -50,3 +50,10 @@ def test_affinities_are_the_gains_of_both_bigrams(corpus):
     model, (before, after) = built(corpus, 500), corpus[1].encode("图馆")[:, None]
     gains = model.gains([before, np.arange(len(corpus[1])), after])
     np.testing.assert_allclose(model.affinities(before, after)[0], gains[0] + gains[1])
+
+
+def test_rows_of_any_length_get_the_terms_of_their_own_runs(corpus):
+    model, rows = built(corpus, 1_500), corpus[0][:400].reshape(40, 10)
+    lengths = np.arange(40) % 10 + 1
+    alone = [model.terms(list(row[:n, None])) for row, n in zip(rows, lengths, strict=True)]
+    np.testing.assert_allclose(model.row_terms(rows, lengths), np.array(alone)[..., 0])
