@@ -46,7 +46,7 @@ class Batch(NamedTuple):
         return Batch(self.words[members], self.rows.take(members), counts, self.scripts.take(texts))
 
 
-class Evidence(NamedTuple):
+class Features(NamedTuple):
     totals: np.ndarray  # [text, column]: the sum of the words' penalties.
     nearest: np.ndarray  # Each text's best column, whether allowed or not.
     cells: np.ndarray  # Each word's, for `Refusal`.
@@ -145,7 +145,7 @@ class LexiconScorer:
         """Which words have a spelling to score."""
         return (rows == UNKNOWN) & self._is_spelt.take(scripts)
 
-    def evidence(self, batch: Batch, spell: bool | np.ndarray) -> Evidence:
+    def features(self, batch: Batch, spell: bool | np.ndarray) -> Features:
         """From the known words and, in each text that has `spell`, the spelling of the others."""
         words, rows, counts, scripts = batch
         table, levels = self.lexicon.rows, self.lexicon.levels.take(rows)
@@ -160,13 +160,13 @@ class LexiconScorer:
         penalties = table.reshape(-1).take(rows * table.shape[1] + columns)
         if any_spelt:
             penalties[unknown] = spelt[np.arange(1, len(spelt)), columns[unknown]]
-        return Evidence(totals, nearest, cells_of(words.lengths, levels, penalties))
+        return Features(totals, nearest, cells_of(words.lengths, levels, penalties))
 
-    def _judge(
+    def _score(
         self, batch: Batch, allowed: LanguageSet, spell: bool | np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The texts' log-probabilities, and their logits of refusal."""
-        totals, nearest, cells = self.evidence(batch, spell)
+        totals, nearest, cells = self.features(batch, spell)
         log_probs = totals.astype(np.float32)
         sharpness = _SHARPNESS_BY_USE if allowed.by_use else 1
         log_probs *= sharpness * self._scales.take(batch.counts)[:, None]
@@ -187,21 +187,21 @@ class LexiconScorer:
             self._unknown(batch.rows, batch.scripts.repeat(batch.counts)), batch.counts
         )
         (texts,) = (unknown * (batch.counts > _FEW_WORDS)).nonzero()
-        rivals, each = log_probs.take(texts, axis=0), np.arange(len(texts))
-        best = rivals[each, columns := rivals.argmax(1)]
-        rivals[each, columns] = -np.inf
-        needed = rivals[each, rivals.argmax(1)] + _LEAD + _LEAD_A_WORD * unknown[texts]
+        others, each = log_probs.take(texts, axis=0), np.arange(len(texts))
+        best = others[each, columns := others.argmax(1)]
+        others[each, columns] = -np.inf
+        needed = others[each, others.argmax(1)] + _LEAD + _LEAD_A_WORD * unknown[texts]
         unread = unknown[texts] == batch.counts[texts]
         return texts[(best < needed) | (logits[texts] > _SAFE_LOGIT) | unread]
 
     def scores(self, texts: Sequence[str], allowed: LanguageSet) -> Iterator[Scores]:
         batch = self.read(texts, allowed)
         has_unknown = not batch.rows.all()
-        log_probs, logits = self._judge(batch, allowed, has_unknown and batch.counts <= _FEW_WORDS)
+        log_probs, logits = self._score(batch, allowed, has_unknown and batch.counts <= _FEW_WORDS)
         if has_unknown:
             again = self._unsettled(batch, log_probs, logits)
             if len(again):
-                log_probs[again], logits[again] = self._judge(batch.of_texts(again), allowed, True)
+                log_probs[again], logits[again] = self._score(batch.of_texts(again), allowed, True)
         log_probs[logits > 0] = -np.inf
         yield Scores(log_probs, self._names, batch.scripts)
 

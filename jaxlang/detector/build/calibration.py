@@ -122,7 +122,7 @@ def calibrate_texts(sentences: Words, scorer: LexiconScorer, everything: Languag
     if not len(texts := np.flatnonzero((columns >= 0) & (batch.counts > 0))):
         return UNCALIBRATED
     batch, columns = batch.of_texts(texts), columns[texts]
-    totals = scorer.evidence(batch, spell=True).totals / np.float32(-NAT)
+    totals = scorer.features(batch, spell=True).totals / np.float32(-NAT)
     totals[scorer.columns[batch.scripts] < 0] = -1e6
 
     def loss(fitted: np.ndarray) -> float:

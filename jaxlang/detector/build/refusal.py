@@ -91,7 +91,7 @@ class _Examples:
         batch, positions = batch.of_texts(usable), np.arange(_WORDS)
         grid = (batch.counts.cumsum() - batch.counts)[:, None] + positions
         for spell, share in ((True, 1), (False, 0.3)):
-            _, nearest, cells = self.scorer.evidence(batch, spell)
+            _, nearest, cells = self.scorer.features(batch, spell)
             self.parts.append(
                 (
                     (cells.take(grid, mode="clip") * (positions < batch.counts[:, None])).astype(
@@ -148,7 +148,7 @@ def train_refusal(
     arrays = {PREFIX + n: a for n, a in (kept | {"features": features, "traits": traits}).items()}
     batch = scorer.read(rough, everything)
     batch = batch.of_texts(np.flatnonzero((batch.counts > 0) & (batch.scripts < HAN)))
-    _, nearest, cells = scorer.evidence(batch, spell=True)
+    _, nearest, cells = scorer.features(batch, spell=True)
     logits = Refusal(arrays).logits(cells, batch.counts, batch.scripts, nearest)
     threshold = max(np.quantile(logits, 1 - _WRONGLY_REFUSED), 0)
     return arrays | {f"{PREFIX}output_bias": np.float32([kept["output_bias"] - threshold])}

@@ -114,7 +114,7 @@ def _log_probs(weights: Weights, traits: Array, features: Features) -> Float[Arr
     inputs = _mlp_inputs(traits, features, base, columns)
     own = jax.nn.relu(inputs @ weights["input"] + weights["input_bias"][None, None])
     probs = jnp.exp(jnp.take_along_axis(base, columns, 1))
-    pooled = (probs[..., None] * own).sum(1) @ weights["rivals"] + weights["bias"][None]
+    pooled = (probs[..., None] * own).sum(1) @ weights["others"] + weights["bias"][None]
     hidden = jax.nn.relu(own @ weights["own"] + pooled[:, None])
     corrections = (1 - _commonness(features, _UNTUNED)) * (hidden @ weights["output"])
     # The other languages move with the last candidate.
@@ -137,7 +137,7 @@ class Reranker(NamedTuple):
     def tuned(self, features: Features, columns: np.ndarray, weights: np.ndarray) -> "Reranker":
         """Fitted by maximum likelihood, with each word drawn in proportion to its weight."""
         rng, traits = np.random.default_rng(0), jnp.asarray(self.traits)
-        sizes = {"input": 21, "own": _HIDDEN, "rivals": _HIDDEN}
+        sizes = {"input": 21, "own": _HIDDEN, "others": _HIDDEN}
         start = {name: rng.normal(size=(n, _HIDDEN)) / n**0.5 for name, n in sizes.items()}
         start |= dict.fromkeys(("input_bias", "bias", "output"), np.zeros(_HIDDEN))
         start |= dict.fromkeys(_FORMULA, np.zeros(()))
