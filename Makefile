@@ -6,7 +6,7 @@ BIN := .venv/bin
 CUDA := $(shell nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null \
 	| awk -F, 'NR == 1 && $$1 + 0 > 0 { print ($$1 + 0 >= 580 && $$2 + 0 >= 7.5) ? "[cuda13]" : "[cuda12]" }')
 
-.PHONY: train test
+.PHONY: train test mypy pytest
 
 train: .venv/installed
 	$(BIN)/python train.py --config=$(CONFIG)
@@ -14,8 +14,14 @@ train: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(MAKE) --no-print-directory -j 2 mypy pytest
+
+mypy: .venv/installed-dev
 	$(BIN)/mypy
-	$(BIN)/pytest -q -n 2
+
+# The tests start many processes, which would each compile their imports without bytecode files.
+pytest: .venv/installed-dev
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 2 --dist=worksteal
 
 .venv/pyvenv.cfg: .python-version
 	$(if $(shell $(PYTHON) -V 2>/dev/null),,$(error $(PYTHON) is missing: install Python $(shell cat $<), as with `uv python install $(shell cat $<)`))
@@ -25,6 +31,8 @@ test: .venv/installed-dev
 	$(BIN)/pip install -q -e ".$(CUDA)"
 	touch $@
 
+# pip takes minutes over PyTorch's gigabytes.
 .venv/installed-dev: pyproject.toml .venv/pyvenv.cfg
-	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/pip install -q uv
+	$(BIN)/uv pip install -q --python $(BIN)/python -e ".[dev]"
 	touch $@

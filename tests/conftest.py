@@ -1,3 +1,4 @@
+import gc
 import random
 
 import jax
@@ -17,6 +18,7 @@ settings.load_profile("quick")
 jax.config.update("jax_numpy_dtype_promotion", "strict")
 # The tests compile hundreds of tiny programs and run each only a few times.
 jax.config.update("jax_disable_most_optimizations", True)
+gc.set_threshold(200_000)  # Tracing makes many objects, and frequent sweeps slow it.
 
 
 @pytest.fixture(scope="session", autouse=True)
