@@ -30,7 +30,8 @@ def toy_overrides(name: str) -> list[str]:
 
 def _training(name: str, corpus: Path, folder: Path, toy: bool) -> list[str]:
     config = load_config(name)
-    steps = 2 if toy else 20 * config.train.steps_per_call
+    calls = 1 if isinstance(config.data, DetectorData) else 20  # Its n-grams train on the CPU.
+    steps = 2 if toy else calls * config.train.steps_per_call
     flags = ["train", "--json", f"--config={name}", f"--workdir={folder / name}"]
     flags += [f"--config.train.{field}={steps}" for field in ("steps", "eval_every", "log_every")]
     # The parts that the CPU builds after the network are kept small.
@@ -39,7 +40,11 @@ def _training(name: str, corpus: Path, folder: Path, toy: bool) -> list[str]:
     if isinstance(config.data, CharacterData):
         flags += ["--config.data.listed_words=0"]
     if isinstance(config.data, DetectorData):
-        flags += [_FEW_LANGUAGES]
+        flags += [
+            _FEW_LANGUAGES,
+            "--config.data.common_words=1000",
+            "--config.data.rare_words=1000",
+        ]
     return flags + (toy_overrides(name) if toy else [])
 
 
